@@ -1,0 +1,1 @@
+"""One module for each language of fence: mathematics in, exhibits out."""

@@ -1,0 +1,134 @@
+"""What a block shows, as plain data that crosses the process boundary as JSON."""
+
+from abc import ABC, abstractmethod
+from typing import Literal
+
+from msgspec import Struct
+
+from kernelbook.document.drawing import Drawing
+from kernelbook.document.labels import Label
+
+Verdict = Literal["proved", "tested", "undecided", "refuted"]
+VERDICTS: tuple[Verdict, ...] = ("proved", "tested", "undecided", "refuted")  # strongest first
+
+# Each role has one colour: in plots, and in TeX as `\textcolor{kernel}{…}`.
+Role = Literal["prior", "likelihood", "posterior", "kernel", "constant"]
+
+
+class Claim(Struct, kw_only=True):
+    """The outcome of checking one chain of relations."""
+
+    verdict: Verdict
+    rests_on: list[str] = []  # TeX of the assumptions and definitions used
+    methods: list[Label] = []  # how the verdict was reached
+    counterexample: dict[str, str] = {}  # a symbol's TeX, and its value
+    evidence: "list[Exhibit]" = []  # the counterexample, as the reader sees it
+    message: str = ""  # for the author, unless proved: the step, the values and both sides
+    offset: int = 0  # the weakest step's line, counted from the first line of the body
+
+
+class Printed(Struct, tag=True):
+    text: str
+
+
+class Paragraph(Struct, tag=True):
+    text: Label
+
+
+class Formula(Struct, tag=True):
+    """Display mathematics, marked with its verdict when it has a claim."""
+
+    tex: str
+    claim: Claim | None = None
+
+
+class Markup(Struct, tag=True):
+    """HTML or SVG that an object in the author's code made of itself."""
+
+    html: str
+    figure: bool = False
+
+
+class Grid(Struct, tag=True, kw_only=True):
+    rows: list[list[Label]]
+    header: list[Label] = []
+    row_headers: int = 0  # how many leading columns name their row
+    caption: Label = ""
+    note: Label = ""
+
+
+class Series(Struct, kw_only=True):
+    kind: Literal["line", "area", "bars", "points", "rule"]
+    x: list[float]
+    y: list[float | None]  # None leaves a gap
+    label: Label = ""
+    role: Role | None = None
+
+
+class Chart(Struct, tag=True, kw_only=True):
+    series: list[Series]
+    x_label: Label = ""
+    y_label: Label = ""
+    caption: Label = ""
+    categories: list[Label] = []  # when given, x counts positions in this list
+    x_range: tuple[float, float] | None = None
+    y_range: tuple[float, float] | None = None
+
+
+class Step(Struct):
+    title: Label
+    exhibits: "list[Exhibit]"
+
+
+class Steps(Struct, tag=True):
+    """A derivation. With a `summary` it is folded behind that label."""
+
+    steps: list[Step]
+    summary: Label = ""
+
+
+class Link(Struct):
+    """A diagram, and the relation (TeX) and rule that lead to it from the one before."""
+
+    drawing: Drawing
+    relation: str = ""
+    rule: Label = ""
+
+
+class Diagrams(Struct, tag=True):
+    """String diagrams side by side. With a `summary` they are folded behind that label."""
+
+    links: list[Link]
+    summary: Label = ""
+
+
+class Slider(Struct):
+    label: Label
+    values: list[Label]
+    start: int
+
+
+class Frames(Struct, tag=True):
+    """One frame for each setting of the sliders; the last slider varies fastest."""
+
+    sliders: list[Slider]
+    frames: "list[list[Exhibit]]"
+
+
+class Group(Struct, tag=True):
+    exhibits: "list[Exhibit]"
+
+
+Exhibit = Printed | Paragraph | Formula | Markup | Grid | Chart | Steps | Diagrams | Frames | Group
+
+
+class Showable(ABC):
+    """An object that shows itself in a page, and in the same way in Jupyter."""
+
+    @abstractmethod
+    def exhibit(self) -> Exhibit: ...
+
+    def _repr_html_(self) -> str:
+        from kernelbook.notebook import notebook_html
+
+        return notebook_html(self.exhibit())

@@ -1,0 +1,1 @@
+"""Exhibits and pages to HTML, in the reader's language."""
