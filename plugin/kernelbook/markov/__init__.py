@@ -1,0 +1,34 @@
+"""Markov categories: one term can be proved equal to another, drawn, and evaluated in a model."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that proving and drawing load neither NumPy nor SymPy.
+_MODULES = {
+    "terms": (
+        "UNIT",
+        "BoundaryError",
+        "Box",
+        "Cocopy",
+        "Codiscard",
+        "Copy",
+        "Discard",
+        "Identity",
+        "Named",
+        "Object",
+        "Swap",
+        "Term",
+    ),
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,218 @@
+"""Objects and typed terms of the free Markov category.
+
+The category is strict: `(X @ Y) @ Z == X @ (Y @ Z)` and `I @ X == X`, so the associator and the
+unitors are identities. Names are TeX. Nothing here recurses, so terms may be of any depth.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from kernelbook.document import Exhibit, KernelbookError, Showable
+
+
+class BoundaryError(KernelbookError):
+    """Two boundaries that had to be the same object are not."""
+
+    def __init__(self, message: str, left: object, right: object) -> None:
+        super().__init__(message)
+        self.left = left
+        self.right = right
+
+
+class Object:
+    """A product of named wires: `Object("X") @ Object("Y")`, or `Object("X", "Y")`."""
+
+    __slots__ = ("_names", "_size", "halves")
+
+    def __init__(self, *names: str) -> None:
+        if not all(isinstance(name, str) and name for name in names):
+            raise KernelbookError('an object takes a name for each wire: Object("X", "Y")')
+        self._names: tuple[str, ...] | None = names
+        self._size = len(names)
+        self.halves: tuple[Object, Object] | None = None  # the bracketing, as it was written
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        # Flattened on demand, or a product of n factors would cost n².
+        if self._names is None:
+            names: list[str] = []
+            pending = [self]
+            while pending:
+                part = pending.pop()
+                if part._names is not None:
+                    names += part._names
+                elif part.halves:
+                    pending += reversed(part.halves)
+            self._names = tuple(names)
+        return self._names
+
+    def __matmul__(self, other: "Object") -> "Object":
+        if not isinstance(other, Object):
+            return NotImplemented
+        product = Object.__new__(Object)
+        product._names, product._size = None, self._size + other._size
+        product.halves = (self, other)
+        return product
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __iter__(self) -> Iterator["Object"]:
+        return map(Object, self.names)
+
+    def __getitem__(self, index: int | slice) -> "Object":
+        return Object(*self.names[index]) if isinstance(index, slice) else Object(self.names[index])
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, Object) and self.names == other.names)
+
+    def __hash__(self) -> int:
+        return hash(self.names)
+
+    def __str__(self) -> str:
+        from kernelbook.markov.printing import plain
+
+        return " ⊗ ".join(map(plain, self.names)) or "I"
+
+    __repr__ = __str__
+
+    @property
+    def tex(self) -> str:
+        return r" \otimes ".join(self.names) or "I"
+
+    def _repr_latex_(self) -> str:
+        return f"${self.tex}$"
+
+
+UNIT = Object()
+
+
+class Term(Showable):
+    """A morphism `dom → cod`, as it was written. `==` is identity; see `equal` and `prove`."""
+
+    dom: Object
+    cod: Object
+
+    def __rshift__(self, other: "Term") -> "Term":
+        return Compose(self, other) if isinstance(other, Term) else NotImplemented
+
+    def __matmul__(self, other: "Term | Object") -> "Term":
+        if isinstance(other, Object):
+            return Tensor(self, Identity(other))
+        return Tensor(self, other) if isinstance(other, Term) else NotImplemented
+
+    def __rmatmul__(self, other: Object) -> "Term":
+        return Tensor(Identity(other), self) if isinstance(other, Object) else NotImplemented
+
+    @property
+    def tex(self) -> str:
+        from kernelbook.markov.printing import term_tex
+
+        return term_tex(self)
+
+    def __repr__(self) -> str:
+        from kernelbook.markov.printing import plain
+
+        return plain(self.tex)
+
+    def _repr_latex_(self) -> str:
+        return f"${self.tex}$"
+
+    def exhibit(self) -> Exhibit:
+        from kernelbook.markov.pictures import draw
+
+        return draw(self).exhibit()
+
+
+def _object(value: Any) -> Object:
+    if not isinstance(value, Object):
+        raise KernelbookError(f'{value!r} is not an object; make one with Object("X")')
+    return value
+
+
+class Box(Term):
+    """A generator. Boxes with one name and type are one morphism, run anew at each use."""
+
+    def __init__(self, name: str, dom: Object, cod: Object, *, deterministic: bool = False) -> None:
+        self.name, self.dom, self.cod = name, _object(dom), _object(cod)
+        self.deterministic = deterministic
+
+
+class Conditional(Term):
+    """A chosen conditional `X ⊗ A → Y` of `joint : A → X ⊗ Y`, where X is `given`."""
+
+    def __init__(self, joint: Term, given: Object) -> None:
+        if joint.cod[: len(given)] != given:
+            raise BoundaryError(
+                f"cannot condition on {given}: the joint ends in {joint.cod}, "
+                f"which does not begin with {given}",
+                joint.cod,
+                given,
+            )
+        self.joint, self.given = joint, given
+        self.dom = given @ joint.dom if joint.dom else given
+        self.cod = joint.cod[len(given) :]
+
+
+class Named(Term):
+    """An abbreviation: equal to `body`, and drawn as one box until it is unfolded."""
+
+    def __init__(self, name: str, body: Term) -> None:
+        self.name, self.body, self.dom, self.cod = name, body, body.dom, body.cod
+
+
+class Identity(Term):
+    def __init__(self, wires: Object = UNIT) -> None:
+        self.dom = self.cod = _object(wires)
+
+
+class Copy(Term):
+    def __init__(self, wires: Object) -> None:
+        self.dom, self.cod = _object(wires), wires @ wires
+
+
+class Discard(Term):
+    def __init__(self, wires: Object) -> None:
+        self.dom, self.cod = _object(wires), UNIT
+
+
+class Swap(Term):
+    def __init__(self, left: Object, right: Object) -> None:
+        self.left, self.right = _object(left), _object(right)
+        self.dom, self.cod = left @ right, right @ left
+
+
+class Cocopy(Term):
+    """∇, the dual of copying. It belongs to co-Markov categories, and can only be drawn."""
+
+    def __init__(self, wires: Object) -> None:
+        self.cod, self.dom = _object(wires), wires @ wires
+
+
+class Codiscard(Term):
+    """¡, the dual of discarding. It belongs to co-Markov categories, and can only be drawn."""
+
+    def __init__(self, wires: Object) -> None:
+        self.dom, self.cod = UNIT, _object(wires)
+
+
+class Compose(Term):
+    def __init__(self, first: Term, second: Term) -> None:
+        if first.cod is not second.dom and first.cod != second.dom:
+            raise BoundaryError(
+                f"cannot compose: the first morphism ends in {first.cod}, "
+                f"but the second starts from {second.dom}",
+                first.cod,
+                second.dom,
+            )
+        self.first, self.second, self.dom, self.cod = first, second, first.dom, second.cod
+
+
+class Tensor(Term):
+    def __init__(self, left: Term, right: Term) -> None:
+        self.left, self.right = left, right
+        self.dom, self.cod = left.dom @ right.dom, left.cod @ right.cod
+
+
+# What a graph's nodes hold.
+Generator = Box | Conditional | Named
