@@ -1,0 +1,64 @@
+"""Labels in the reader's language, as HTML or as plain text."""
+
+import re
+import tomllib
+from collections.abc import Callable
+from functools import cache
+from html import escape
+from pathlib import Path
+
+from kernelbook.document import KernelbookError, Label, Phrase
+from kernelbook.document.dollars import INLINE_MATH
+from kernelbook.document.labels import translate
+from kernelbook.render.typeset import as_text, typeset
+
+_MATH = re.compile(rf"\\\$|{INLINE_MATH}", re.VERBOSE)
+
+
+def label_html(label: Label, language: str) -> str:
+    return _convert(_source(label, language), escape, typeset)
+
+
+def label_text(label: Label, language: str) -> str:
+    """Plain text, not yet escaped."""
+    return _convert(_source(label, language), str, as_text)
+
+
+def phrase_html(key: str, language: str, *parts: Label) -> str:
+    return label_html(Phrase(key, parts), language)
+
+
+def _source(label: Label, language: str) -> str:
+    if not isinstance(label, Phrase):
+        return translate(label, language)
+    section, _, name = label.key.partition(".")
+    try:
+        template = translate(_phrases()[section][name], language)
+    except KeyError:
+        raise KernelbookError(f"no wording for `{label.key}` in render/locales") from None
+    return _fill(template, [_source(part, language) for part in label.parts])
+
+
+def _fill(template: str, parts: list[str]) -> str:
+    # A number in braces with no part of its own is TeX, as in `$x^{2}$`.
+    return re.sub(
+        r"\{(\d)\}", lambda at: parts[int(at[1])] if int(at[1]) < len(parts) else at[0], template
+    )
+
+
+def _convert(source: str, text: Callable[[str], str], math: Callable[[str], str]) -> str:
+    pieces, position = [], 0
+    for found in _MATH.finditer(source):
+        pieces.append(text(source[position : found.start()]))
+        pieces.append(math(found["inline"]) if found["inline"] else "$")
+        position = found.end()
+    return "".join(pieces) + text(source[position:])
+
+
+@cache
+def _phrases() -> dict[str, dict[str, dict[str, str]]]:
+    sections: dict[str, dict[str, dict[str, str]]] = {}
+    for path in sorted(Path(__file__).with_name("locales").glob("*.toml")):
+        for name, section in tomllib.loads(path.read_text(encoding="utf-8")).items():
+            sections.setdefault(name, {}).update(section)
+    return sections

@@ -1,0 +1,144 @@
+"""Mends math-core's MathML for browsers: accents, brackets, and places to break a line."""
+
+import re
+from xml.etree.ElementTree import Element, fromstring, tostring
+
+from kernelbook.render.tex_dialect import ROLE_COLOURS
+
+_RELATIONS = frozenset("=∝≈∼<>≤≥≠≡≔⟹⟺⇒⇔")
+_OPERATORS = frozenset("+−×⋅·;,")
+_TALL = frozenset({"mfrac", "mtable", "munderover", "munder", "msqrt", "mroot"})
+_ROLES = {f"color:#{colour};": role for role, colour in ROLE_COLOURS.items()}
+_NEEDS_MENDING = re.compile("[′″‴\u20d7\u0332]|<mo[^>y]*>[(\\[{|]|color:#0102")
+_SHORT = 11  # em: a formula this narrow fits any line
+_PHONE = 19  # em: a formula wider than this has to break on a phone
+
+
+def mend(mathml: str) -> str:
+    mathml = mathml.replace("&ApplyFunction;", "\u2061").replace("&InvisibleTimes;", "\u2062")
+    if len(mathml) < 250 and not _NEEDS_MENDING.search(mathml):
+        return mathml
+    math = fromstring(mathml)
+    for element in list(math.iter()):
+        _mend_element(element)
+    width = _width(math)
+    if len(math) == 1 and math[0].tag == "mtable":
+        if width > _PHONE and all(len(row) <= 2 for row in math[0]):
+            math.set("class", "kb-stack")
+            for row in math[0]:
+                for cell in row:
+                    _split_into_runs(cell)
+    elif width > _SHORT and _split_into_runs(math):
+        math.set("class", "kb-wrap")
+    return tostring(math, encoding="unicode", short_empty_elements=False)
+
+
+def plain_text(mathml: str) -> str:
+    """A one-line reading, for titles, attributes and the search index."""
+    return _read(fromstring(mathml)).translate(
+        {0x2061: " ", 0x2062: None, 0x2063: None, 0xFE00: None}
+    )
+
+
+def _mend_element(element: Element) -> None:
+    if role := _ROLES.get(element.get("style", "")):
+        element.attrib = {"class": f"kb-{role}"}
+    elif element.tag == "mo" and element.text in ("′", "″", "‴"):
+        element.set("class", "kb-prime")
+    elif element.tag == "mo" and element.text == "\u20d7":
+        element.text = "→"
+        element.set("class", "kb-vec")
+    elif element.tag in ("mover", "munder") and element[1].text == "\u0332":
+        element.attrib = {"class": "kb-overline" if element.tag == "mover" else "kb-underline"}
+        element.tag = "mrow"
+        del element[1]
+    elif _is_bracketed(element) and not any(_is_tall(inner) for inner in element.iter()):
+        element[0].set("stretchy", "false")
+        element[-1].set("stretchy", "false")
+
+
+def _is_bracketed(element: Element) -> bool:
+    return (
+        element.tag == "mrow"
+        and len(element) > 2
+        and element[0].text in ("(", "[", "{", "|")
+        and element[-1].text in (")", "]", "}", "|")
+        and not any("minsize" in end.attrib for end in (element[0], element[-1]))
+    )
+
+
+def _is_tall(element: Element) -> bool:
+    return element.tag in _TALL or element.text in ("∑", "∏", "∫") or "minsize" in element.attrib
+
+
+def _width(element: Element) -> float:
+    """A rough width in em."""
+    if element.tag == "mspace":
+        return 1 if element.get("width", "0")[0] in "12" else 0
+    if text := element.text:
+        if element.tag == "mo":
+            return 1.3 if text in _RELATIONS or text in "+−×⊗∑∏∫" else 0.4
+        return sum(1 if character > "\u3000" else 0.55 for character in text)
+    widths = [_width(child) for child in element]
+    if element.tag == "mtable":
+        columns: dict[int, float] = {}
+        for row in element:
+            for number, cell in enumerate(row):
+                columns[number] = max(columns.get(number, 0), _width(cell))
+        return sum(columns.values())
+    if element.tag in ("mfrac", "munder", "mover", "munderover"):
+        return max(widths)
+    if element.tag in ("msub", "msup", "msubsup"):
+        return widths[0] + 0.7 * max(widths[1:])
+    return sum(widths)
+
+
+def _split_into_runs(parent: Element) -> bool:
+    """Group children into rows between which a line may break: at relations first."""
+    runs = _runs(list(parent), _RELATIONS)
+    pieces = [
+        piece
+        for run in runs
+        for piece in (_runs(list(run), _OPERATORS) if _width(run) > _PHONE - 3 else [run])
+    ]
+    parent[:] = pieces
+    return len(pieces) > 1
+
+
+def _runs(children: list[Element], marks: frozenset[str]) -> list[Element]:
+    runs = [Element("mrow")]
+    depth, after_gap = 0, False
+    for child in children:
+        sign = child.text if child.tag == "mo" and depth == 0 else None
+        leads = sign in marks and sign not in (",", ";") and len(runs[-1]) > 0
+        if leads and runs[-1][-1].tag == "mo" and runs[-1][-1].text not in tuple(")]}|!"):
+            leads = False  # a sign, as in `= -1`
+        if leads or (after_gap and child.tag != "mspace"):
+            runs.append(Element("mrow"))
+            after_gap = False
+        if leads:
+            child.set("form", "infix")
+        runs[-1].append(child)
+        if depth == 0 and child.tag == "mspace" and _width(child):
+            after_gap = True
+        after_gap |= sign in marks and sign in (",", ";")
+        bracket = child[0] if child.tag in ("msup", "msub", "msubsup") else child
+        if bracket.tag == "mo":
+            depth += (bracket.text in ("(", "[", "{")) - (bracket.text in (")", "]", "}"))
+    return runs
+
+
+def _read(element: Element) -> str:
+    if element.text:
+        return f" {element.text} " if element.text in _RELATIONS else element.text
+    parts = [_read(child) for child in element]
+    if element.tag == "mfrac":
+        return "/".join(part if len(part) < 3 else f"({part})" for part in parts)
+    if element.tag == "msup" and parts[1] not in "′″‴":
+        raised = {"2": "²", "3": "³", "1": "¹", "n": "ⁿ", "−1": "⁻¹"}.get(parts[1])
+        return parts[0] + (raised or (f"^{parts[1]}" if len(parts[1]) < 2 else f"^({parts[1]})"))
+    if element.tag == "msqrt":
+        return f"√({''.join(parts)})"
+    if element.tag == "mover" and parts[1] in ("¯", "ˆ"):
+        return parts[0] + ("\u0304" if parts[1] == "¯" else "\u0302")
+    return (" " if element.tag in ("mtable", "mtr") else "").join(parts)
