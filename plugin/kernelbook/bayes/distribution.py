@@ -1,0 +1,221 @@
+"""What every distribution answers, whether it has a name or was found numerically."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from kernelbook.bayes.errors import ModelError, ParameterError
+from kernelbook.bayes.region import Span
+from kernelbook.bayes.special import Expr
+from kernelbook.bayes.values import Floats, floats, names, to_float
+from kernelbook.document import Exhibit, Formula, Label, Plot, Role, Showable
+
+MAX_DRAWS = 10_000_000
+MAX_BARS = 300
+CURVE_POINTS = 201
+
+
+class Distribution(Showable):
+    """Probabilities, quantiles and draws are floats, and take a number or an array."""
+
+    discrete = False
+    scalar = True
+
+    @property
+    @abstractmethod
+    def support(self) -> Span:
+        """The lowest and the highest value."""
+
+    @abstractmethod
+    def summarise(self, what: str) -> Any:
+        """The "mean", "variance" or "mode"."""
+
+    @abstractmethod
+    def log_pdf_at(self, x: Floats) -> Floats: ...
+
+    @abstractmethod
+    def cdf_at(self, x: Floats) -> Floats: ...
+
+    @abstractmethod
+    def tex(self) -> str: ...
+
+    @property
+    def mean(self) -> Any:
+        """∞ if it diverges, and nan if it is undefined."""
+        return self.summarise("mean")
+
+    @property
+    def variance(self) -> Any:
+        return self.summarise("variance")
+
+    @property
+    def mode(self) -> Any:
+        return self.summarise("mode")
+
+    @property
+    def sd(self) -> Any:
+        return square_root(self.variance)
+
+    @property
+    def median(self) -> Any:
+        return self.quantile(0.5)
+
+    def log_pdf(self, x: Any) -> Any:
+        return unwrapped(self.log_pdf_at(floats(x, "x")))
+
+    def pdf(self, x: Any) -> Any:
+        """The density at `x`, or the probability of `x` if the distribution is discrete."""
+        with np.errstate(over="ignore"):
+            return unwrapped(np.exp(self.log_pdf(x)))
+
+    def cdf(self, x: Any) -> Any:
+        low, high = self.limits()
+        points = floats(x, "x")
+        points = np.floor(points) if self.discrete else points
+        inside = (points >= low if self.discrete else points > low) & (points < high)
+        result = np.array(points >= high, dtype=float)
+        if inside.any():
+            result[inside] = np.clip(self.cdf_at(points[inside]), 0, 1)
+        return unwrapped(result)
+
+    def quantile(self, q: Any) -> Any:
+        """The least value whose cdf reaches `q`."""
+        levels = floats(q, "the probability")
+        if (wrong := levels[(levels < 0) | (levels > 1)]).size:
+            raise ParameterError(f"the probability is {wrong[0]:g}; give 0 to 1", value=wrong[0])
+        low, high = self.limits()
+        inner = (levels > 0) & (levels < 1)
+        result = np.where(levels == 0, low, high)
+        if inner.any():
+            result[inner] = self.quantile_at(levels[inner])
+        return unwrapped(result)
+
+    def quantile_at(self, levels: Floats) -> Floats:
+        # A sum of probabilities may fall short of the level that it equals by a rounding error.
+        slack = 1 - 1e-13 * self.discrete
+        found = first_reaching(self.cdf, levels * slack, *self.limits())
+        return np.floor(found) if self.discrete else found
+
+    def interval(self, mass: Any = 0.95) -> tuple[float, float]:
+        """The equal-tailed interval."""
+        tail = (1 - checked_mass(mass)) / 2
+        low, high = self.quantile([tail, 1 - tail])
+        return float(low), float(high)
+
+    def hdi(self, mass: Any = 0.95) -> tuple[float, float]:
+        """The shortest interval that holds `mass`: of highest density, if there is one peak."""
+        mass = checked_mass(mass)
+        first, last = 0.0, 1 - mass
+        for _ in range(1 if self.discrete else 4):
+            tails = np.linspace(first, last, 2001 if self.discrete else 65)
+            if self.discrete:
+                starts = np.unique(self.quantile(tails))
+                tails = self.cdf(starts - 1)
+            ends = self.quantile([tails, np.minimum(tails + mass, 1)])
+            lows, highs = (starts if self.discrete else ends[0]), ends[1]
+            best = int(np.argmin(highs - lows))
+            first, last = tails[max(best - 1, 0)], tails[min(best + 1, len(tails) - 1)]
+        if self.discrete:
+            held = np.where(highs - lows == highs[best] - lows[best], self.cdf(highs) - tails, 0)
+            best = int(np.argmax(held))
+        return float(lows[best]), float(highs[best])
+
+    def sample(self, size: int, seed: int = 0) -> Any:
+        """`size` draws, the same for the same seed."""
+        return self.draw(np.random.default_rng(seed), checked_size(size))
+
+    def draw(self, rng: np.random.Generator, size: int) -> Any:
+        draws = self.quantile(rng.random(size))
+        return draws.astype(int) if self.discrete else draws
+
+    def limits(self) -> tuple[float, float]:
+        """The support in floats."""
+        if not self.scalar:
+            raise ModelError(f"{type(self).__name__} has several components; take `.marginal(…)`")
+        require_numbers(*self.support)
+        low, high = map(to_float, self.support)
+        return low, high
+
+    def plot(
+        self, *, caption: Label = "", x_label: Label = "", x_range: tuple[Any, Any] | None = None
+    ) -> Plot:
+        plot = Plot(x_label=x_label, caption=caption, x_range=x_range)
+        x = self.grid(*(floats(x_range, "x_range") if x_range else self.bulk()))
+        return self.add_to(plot, x, self.pdf(x))
+
+    def bulk(self, tail: float = 0.001) -> tuple[float, float]:
+        """The range worth plotting: nearly all of the mass, unless a tail is very long."""
+        first, lower, upper, last = self.quantile([tail, 0.25, 0.75, 1 - tail])
+        reach = 6 * max(upper - lower, self.discrete)
+        return max(first, lower - reach), min(last, upper + reach)
+
+    def grid(self, low: float, high: float, points: int = CURVE_POINTS) -> Floats:
+        if self.discrete:
+            step = max(1, math.ceil((high - low) / MAX_BARS))
+            return np.arange(math.ceil(low), math.floor(high) + 1, step, dtype=float)
+        return np.linspace(low, high, points)
+
+    def add_to(
+        self, plot: Plot, x: Floats, y: Floats, label: Label = "", role: Role | None = None
+    ) -> Plot:
+        return (plot.bars if self.discrete else plot.line)(x, y, label=label, role=role)
+
+    def exhibit(self) -> Exhibit:
+        return Formula(self.tex())
+
+    def _repr_latex_(self) -> str | None:
+        return f"${self.tex()}$"
+
+
+def require_numbers(*expressions: Expr) -> None:
+    if symbols := set().union(*(expr.free_symbols for expr in expressions)):
+        raise ModelError(f"this needs numbers in place of {names(symbols)}")
+
+
+def unwrapped(array: Any) -> Any:
+    return array if np.ndim(array) else float(array)
+
+
+def square_root(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return tuple(map(square_root, value))
+    if isinstance(value, sp.MatrixBase):
+        return value.applyfunc(sp.sqrt)
+    return sp.sqrt(value) if isinstance(value, sp.Expr) else value**0.5
+
+
+def checked_mass(mass: Any) -> float:
+    if not 0 < (value := float(floats(mass, "the mass"))) < 1:
+        raise ParameterError(f"the mass is {mass}; give a probability such as 0.95", value=mass)
+    return value
+
+
+def checked_size(size: Any) -> int:
+    if not 0 <= (count := float(floats(size, "the size"))) <= MAX_DRAWS or count % 1:
+        raise ParameterError(
+            f"the size is {size}; give a whole number up to {MAX_DRAWS:,}", value=size
+        )
+    return int(count)
+
+
+def first_reaching(
+    function: Callable[[Floats], Floats], levels: Floats, low: float, high: float
+) -> Floats:
+    """Invert an increasing function by searching the floats in their order, so at any scale."""
+
+    def from_rank(rank: Any) -> Floats:
+        return np.copysign(np.abs(rank).view(np.float64), rank)  # type: ignore[no-any-return]
+
+    ranks = [int(math.copysign(1, x)) * int(np.float64(abs(x)).view(np.int64)) for x in (low, high)]
+    # With few levels, many probes at once cost no more than one.
+    ways = 16 if levels.size <= 16 else 2
+    below, span = np.full(levels.size, ranks[0] - 1), ranks[1] - ranks[0] + 1
+    while span > 1:
+        span = -(-span // ways)
+        probes = np.minimum(below[:, None] + span * np.arange(1, ways), ranks[1])
+        below = below + span * (function(from_rank(probes)) < levels[:, None]).sum(axis=1)
+    return from_rank(np.minimum(below + 1, ranks[1]))

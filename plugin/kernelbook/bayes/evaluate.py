@@ -1,0 +1,123 @@
+"""SymPy expressions as NumPy functions, with logarithms taken before anything can overflow."""
+
+from collections.abc import Callable, Mapping
+from functools import cache, lru_cache, reduce
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from kernelbook.bayes.errors import ModelError
+from kernelbook.bayes.special import Det, Expr, InverseEntry, Log, log_of, visible
+from kernelbook.bayes.values import names, to_float
+
+Values = Mapping[Expr, Any]
+Compiled = Callable[[Values], Any]
+
+
+def _scipy(name: str) -> Callable[..., Any]:
+    def call(*args: Any) -> Any:
+        from scipy import special  # a fifth of a second, so only on demand
+
+        return getattr(special, name)(*args)
+
+    return call
+
+
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "exp": np.exp,
+    "Pow": np.power,
+    "Abs": np.abs,
+    "sign": np.sign,
+    "floor": np.floor,
+    "cos": np.cos,
+    "sin": np.sin,
+    "atan2": np.arctan2,
+    "Max": lambda *args: reduce(np.maximum, args),
+    "Min": lambda *args: reduce(np.minimum, args),
+    "Add": lambda *args: reduce(np.add, args),
+    "KroneckerDelta": lambda a, b: np.equal(a, b).astype(float),
+    "Equality": lambda a, b: np.abs(a - b) <= 1e-9,
+    "GreaterThan": np.greater_equal,
+    "StrictGreaterThan": np.greater,
+    "LessThan": np.less_equal,
+    "StrictLessThan": np.less,
+    "LogGamma": _scipy("gammaln"),
+    "LogBessel": lambda x: np.log(_scipy("i0e")(x)) + np.abs(x),
+    "GammaCdf": _scipy("gammainc"),
+    "GammaTail": _scipy("gammaincc"),
+    "BetaCdf": _scipy("betainc"),
+    "erfc": _scipy("erfc"),
+    "erf": _scipy("erf"),
+}
+
+
+def evaluate(expr: Expr, values: Values) -> Any:
+    """`expr` at arrays of floats, which broadcast. 0 × ∞ is 0, as in `0 log 0`."""
+    with np.errstate(all="ignore"):
+        try:
+            return _compiled(expr)(values)
+        except KeyError:
+            missing = expr.free_symbols - set(values)
+            raise ModelError(f"this needs numbers in place of {names(missing)}") from None
+
+
+@lru_cache(4096)
+def _compiled(expr: Expr) -> Compiled:
+    if expr.is_Symbol or isinstance(expr, sp.Indexed | sp.Sum):
+        return lambda values: values[expr]
+    if not expr.free_symbols:
+        constant = np.float64(to_float(expr)) if isinstance(expr, sp.Expr) else np.bool_(expr)
+        return lambda _: constant
+    if isinstance(expr, Det | InverseEntry):
+        return _compiled(visible(expr))
+    if isinstance(expr, Log):
+        return _logarithm(expr.args[0])
+    if isinstance(expr, sp.Piecewise):
+        pieces = [(_compiled(value), _compiled(condition)) for value, condition in expr.args]
+        return lambda v: np.select([c(v) for _, c in pieces], [f(v) for f, _ in pieces], np.nan)
+    parts = [_compiled(arg) for arg in expr.args]
+    if expr.is_Mul:
+        return lambda values: reduce(_times, (part(values) for part in parts))
+    function = _FUNCTIONS.get(type(expr).__name__) or _borrowed(expr.func, len(parts))
+    return lambda values: function(*[part(values) for part in parts])
+
+
+@cache
+def _borrowed(function: Any, arity: int) -> Any:
+    dummies = sp.symbols(f"x:{arity}", cls=sp.Dummy)
+    if isinstance(function, sp.core.function.UndefinedFunction):
+        raise ModelError(f"the function {function} has no values; give a formula")
+    return sp.lambdify(dummies, function(*dummies), ["scipy", "numpy"])
+
+
+def _times(left: Any, right: Any) -> Any:
+    product = left * right
+    if np.isnan(product).any():
+        return np.where((left == 0) | (right == 0), 0.0, product)
+    return product
+
+
+def _logarithm(argument: Expr) -> Compiled:
+    if (split := log_of(argument)) != Log(argument):
+        return _compiled(split)
+    constant, rest = argument.as_coeff_Add()
+    slope, curve = rest.as_coeff_Mul()
+    if isinstance(curve, sp.erf) and abs(slope) == abs(constant):
+        z = _compiled(sp.sqrt(2) * slope / constant * curve.args[0])
+        offset = np.log(abs(2 * float(constant)))
+        return lambda values: offset + _scipy("log_ndtr")(z(values))
+    signed = [term.as_coeff_Mul() for term in sp.Add.make_args(argument)]
+    if argument.is_Add and argument.has(sp.exp) and all(c > 0 and _is_size(r) for c, r in signed):
+        logs = [_compiled(log_of(term)) for term in argument.args]
+        return lambda values: reduce(np.logaddexp, (log(values) for log in logs))
+    if constant == 1:
+        small = _compiled(rest)
+        return lambda values: np.log1p(np.where((x := small(values)) < -1, -2 - x, x))
+    inner = _compiled(argument)
+    return lambda values: np.log(np.abs(inner(values)))
+
+
+def _is_size(product: Expr) -> bool:
+    """Whether no factor can be negative."""
+    return all(isinstance(f, sp.exp) or f.is_nonnegative for f in sp.Mul.make_args(product))

@@ -1,0 +1,377 @@
+"""A family states its density, support and constraints once; the rest follows from them."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import sympy as sp
+
+from kernelbook.algebra import tex
+from kernelbook.bayes.distribution import Distribution, require_numbers
+from kernelbook.bayes.errors import ParameterError
+from kernelbook.bayes.evaluate import evaluate
+from kernelbook.bayes.kernels import Kernel
+from kernelbook.bayes.parameters import Parameter
+from kernelbook.bayes.region import EVERYWHERE, Region, Span, is_integer
+from kernelbook.bayes.special import Expr, log_of, substitute, visible
+from kernelbook.bayes.values import (
+    Floats,
+    exact,
+    floats,
+    has_float,
+    is_sequence,
+    plain,
+    rounded,
+    to_float,
+)
+from kernelbook.document import suggest
+
+FAMILIES: "list[type[Family]]" = []  # in the order in which recognition tries them
+
+Shapes = tuple[tuple[int, ...], ...]
+X = sp.Dummy("x")
+
+
+class Family(Distribution):
+    """A named distribution. A subclass declares parameters, `formula` and `bounds`.
+
+    Those methods run on a template, whose parameters are symbols.
+    """
+
+    declared: ClassVar[dict[str, Parameter]] = {}
+    symbol: ClassVar[str] = ""  # the name in TeX, if it is not the class's
+    aliases: ClassVar[tuple[str, ...]] = ()  # further names in TeX
+    note: ClassVar[str] = ""  # TeX that settles a convention which the parameters leave open
+    periodic: ClassVar[bool] = False  # whether values a whole range apart are the same
+
+    values: dict[str, Expr]
+    inexact = False
+    is_template = False
+    _spelt: tuple[Expr, ...] = ()  # conditions on parameters that were given in other spellings
+
+    def formula(self, x: Expr) -> Expr:
+        """The density, or the probability of `x`."""
+        raise NotImplementedError
+
+    def bounds(self) -> tuple[Any, Any]:
+        return EVERYWHERE
+
+    def requires(self) -> list[Expr]:
+        """Relations between the parameters."""
+        return []
+
+    def cdf_formula(self, x: Expr) -> Expr | None:
+        """Without one, the cdf is found numerically."""
+        return None
+
+    def summaries(self) -> dict[str, Expr]:
+        """Formulas for any of "mean", "variance" and "mode"; the others are found numerically."""
+        return {}
+
+    def __init_subclass__(cls) -> None:
+        own = {name: p for name, p in vars(cls).items() if isinstance(p, Parameter)}
+        cls.declared = own or cls.declared
+        if "formula" in vars(cls):
+            FAMILIES.append(cls)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        given = self._bind(args, kwargs)
+        self.inexact = any(map(has_float, given.values()))
+        self.values = {}
+        for name, declared in self.declared.items():
+            spelling = next(key for key in given if key == name or key in declared.spellings)
+            what = f"the {spelling} of {type(self).__name__}"
+            value = declared.constraint.read(given[spelling], what)
+            if not declared.constraint.allows(value):
+                raise ParameterError(
+                    f"{what} is {given[spelling]}; give {declared.constraint.words}",
+                    value=given[spelling],
+                )
+            if spelling != name:
+                self._spelt += tuple(declared.constraint.conditions(value))
+                value = declared.spellings[spelling].to_parameter(value)
+            self.values[name] = value
+        if fault := self.fault():
+            raise ParameterError(f"{self!r} is not a distribution: {fault}", value=given)
+
+    @classmethod
+    def _bind(cls, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
+        spellings = {name: [name, *p.spellings] for name, p in cls.declared.items()}
+        usage = ", ".join(
+            " or ".join(f"{key}=…" for key in spellings[name]) if p.keyword_only else name
+            for name, p in cls.declared.items()
+        )
+        remedy = f"write {cls.__name__}({usage})"
+        known = [key for keys in spellings.values() for key in keys]
+        for key in kwargs.keys() - known:
+            raise ParameterError(f"{cls.__name__} has no `{key}`; {suggest(key, known)} ({remedy})")
+        leading = list(cls.declared.values())[: len(args)]
+        if len(args) > len(leading) or any(p.keyword_only for p in leading):
+            raise ParameterError(f"books disagree on the parameters of {cls.__name__}; {remedy}")
+        positional = dict(zip(cls.declared, args, strict=False))
+        for name, keys in spellings.items():
+            if (count := sum(key in kwargs for key in keys) + (name in positional)) != 1:
+                fault = "is given twice" if count else "is missing"
+                raise ParameterError(f"the {name} of {cls.__name__} {fault}; {remedy}")
+        return positional | kwargs
+
+    @classmethod
+    def unchecked(cls, values: dict[str, Expr], inexact: bool = False) -> Self:
+        family = cls.__new__(cls)
+        family.values, family.inexact = values, inexact
+        return family
+
+    def fault(self) -> str | None:
+        """Why the parameters are invalid, if they are."""
+        for name, value in self.values.items():
+            if not (constraint := self.declared[name].constraint).allows(value):
+                return f"its {name} is {plain(value, self.inexact)}, not {constraint.words}"
+        for relation in self.template.requires():
+            if relation.xreplace(self.filling) is sp.false:
+                return f"it needs {relation}".replace(" _", " ")
+        return None
+
+    @classmethod
+    @cache
+    def template_for(cls, shapes: Shapes) -> Self:
+        """The family with a symbol for each parameter, or for each entry of one."""
+        pairs = zip(cls.declared.items(), shapes, strict=True)
+        template = cls.unchecked(
+            {name: blank(name, shape, p.constraint.rank) for (name, p), shape in pairs}
+        )
+        template.is_template = True
+        return template
+
+    @classmethod
+    def patterns(cls, blocks: Sequence[Expr]) -> Iterator[tuple[Expr, "Family"]]:
+        """Each way in which parameters can be this family's variable, with a template for it."""
+        if len(blocks) == 1 and not blocks[0].is_Matrix:
+            yield blocks[0], cls.template_for(((),) * len(cls.declared))
+
+    def arranged(self, blocks: Sequence[Expr]) -> Expr | None:
+        """The parameters as this distribution's variable, if they fit it."""
+        return blocks[0] if len(blocks) == 1 and not blocks[0].is_Matrix else None
+
+    @cached_property
+    def template(self) -> Self:
+        return self.template_for(
+            tuple(getattr(v, "shape", ()) if v.is_Matrix else () for v in self.values.values())
+        )
+
+    @cached_property
+    def filling(self) -> dict[Expr, Expr]:
+        """The value of each of the template's symbols."""
+        return paired(tuple(self.template.values.values()), tuple(self.values.values()))
+
+    @property
+    def variable(self) -> Expr:
+        """The symbol, or symbols, in which a template's formulas are kept."""
+        return X
+
+    @cached_property
+    def log_formula(self) -> Expr:
+        return log_of(self.formula(self.variable))
+
+    @cached_property
+    def _cdf_formula(self) -> Expr | None:
+        return self.cdf_formula(X)
+
+    @cached_property
+    def _summaries(self) -> dict[str, Expr]:
+        return self.summaries()
+
+    def _at(self, x: Expr) -> dict[Expr, Expr]:
+        return self.filling | paired(self.template.variable, x)
+
+    def log_density(self, x: Expr) -> Expr:
+        return self.template.log_formula.xreplace(self._at(x))
+
+    def density(self, x: Any) -> Expr:
+        """The density's formula at `x`, exactly. It holds on the support."""
+        template = self.template
+        value = substitute(template.formula(template.variable), self._at(self.read(x)))
+        return rounded(value, self.inexact or has_float(x))
+
+    def read(self, x: Any) -> Expr:
+        return exact(x, "x")
+
+    @cached_property
+    def conditions(self) -> tuple[Expr, ...]:
+        """What the symbols in the parameters must satisfy."""
+        stated = [
+            c for n, v in self.values.items() for c in self.declared[n].constraint.conditions(v)
+        ]
+        related = [relation.xreplace(self.filling) for relation in self.template.requires()]
+        return tuple(dict.fromkeys(c for c in (*self._spelt, *stated, *related) if c != sp.true))
+
+    @cached_property
+    def support(self) -> Span:
+        low, high = (sp.S(end).xreplace(self.filling) for end in self.template.bounds())
+        return low, high
+
+    def region(self, x: Expr) -> Region:
+        return Region({x: self.support}, frozenset([x] * self.discrete))
+
+    def contains(self, x: Expr) -> list[Expr]:
+        """The conditions under which `x` is a possible value."""
+        region = self.region(x)
+        conditions = [*region.conditions, *map(is_integer, region.integers)]
+        for entry, (low, high) in {}.items() if self.periodic else region.spans.items():
+            lows = low.args if isinstance(low, sp.Max) else [low]
+            highs = high.args if isinstance(high, sp.Min) else [high]
+            conditions += [sp.Ge(entry, end, evaluate=False) for end in lows if end != -sp.oo]
+            conditions += [sp.Le(entry, end, evaluate=False) for end in highs if end != sp.oo]
+        return conditions
+
+    def kernel(self, x: Expr) -> Kernel:
+        return Kernel.of(self.log_density(x), self.region(x), self.inexact)
+
+    def exact_summary(self, what: str) -> Expr | None:
+        formula = self.template._summaries.get(what)
+        return None if formula is None else sp.S(formula).xreplace(self.filling)
+
+    def summarise(self, what: str) -> Any:
+        value = self.exact_summary(what)
+        return self._numeric.summarise(what) if value is None else plain(value, self.inexact)
+
+    @cached_property
+    def _numeric(self) -> Distribution:
+        from kernelbook.bayes.numeric import integrate_kernel
+
+        self.limits()
+        return integrate_kernel(self.kernel(X)).marginal(X)
+
+    @cached_property
+    def _floats(self) -> dict[Expr, float]:
+        require_numbers(*self.values.values())
+        return {symbol: to_float(value) for symbol, value in self.filling.items()}
+
+    @cached_property
+    def _limits(self) -> tuple[float, float]:
+        return super().limits()
+
+    def limits(self) -> tuple[float, float]:
+        return self._limits
+
+    def log_pdf_at(self, x: Floats) -> Floats:
+        low, high = EVERYWHERE if self.periodic else self.limits()
+        inside = np.isfinite(x) & (x >= float(low)) & (x <= float(high))
+        inside &= x == np.floor(x) if self.discrete else True
+        formula = self.template.log_formula
+        terms = [evaluate(term, {**self._floats, X: x}) for term in sp.Add.make_args(formula)]
+        with np.errstate(invalid="ignore"):
+            total = np.nan_to_num(sum(terms), nan=-np.inf, posinf=np.inf, neginf=-np.inf)
+        result = np.where(inside, total, -np.inf)
+        # Huge counts make terms that cancel: those points are done again with more digits.
+        noise = 1e-16 * sum(map(np.abs, terms))
+        for place in map(tuple, np.argwhere((noise > 1e-7) & (np.abs(result) < 750 + noise))):
+            result[place] = to_float(self.log_density(sp.Rational(x[place])))
+        return result
+
+    def cdf(self, x: Any) -> Any:
+        formula = self.template._cdf_formula if self.scalar else None
+        if formula is not None and not is_sequence(x):
+            point = x if isinstance(x, sp.Expr) else exact(x, "x")
+            if point.free_symbols or any(value.free_symbols for value in self.values.values()):
+                low, high = self.support
+                point = sp.floor(point) if self.discrete else point
+                value = visible(formula.xreplace(self._at(point)))
+                return sp.Piecewise((0, point < low), (1, point >= high), (value, True))
+        return super().cdf(x)
+
+    def cdf_at(self, x: Floats) -> Floats:
+        if (formula := self.template._cdf_formula) is None:
+            return self._numeric.cdf_at(x)
+        return floats(evaluate(formula, {**self._floats, X: x}), "the cdf")
+
+    def numbers(self) -> list[Any]:
+        """The parameters as floats and arrays of floats, in their order."""
+        require_numbers(*self.values.values())
+        shown = (plain(value, inexact=True) for value in self.values.values())
+        return [np.array(value) if isinstance(value, tuple) else value for value in shown]
+
+    def __getattr__(self, name: str) -> Any:
+        for own, declared in self.declared.items():
+            if name in declared.spellings:
+                value = declared.spellings[name].from_parameter(self.values[own])
+                return plain(value, self.inexact)
+        raise AttributeError(f"{type(self).__name__} has no attribute `{name}`")
+
+    def subs(self, *args: Any) -> Self:
+        """The family with values in place of symbols, given as to SymPy's `subs`."""
+        shown = {name: rounded(value, self.inexact) for name, value in self.values.items()}
+        return type(self)(**{name: value.subs(*args).doit() for name, value in shown.items()})
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Family) or other.template is not self.template:
+            return False
+        inexact = self.inexact or other.inexact
+        return all(same(v, other.filling[key], inexact) for key, v in self.filling.items())
+
+    def __hash__(self) -> int:
+        return hash(type(self))
+
+    def tex(self) -> str:
+        parts = [
+            rf"\text{{{name.replace('_', ' ')}}} = " * self._is_named(name) + self._value_tex(name)
+            for name in self.values
+        ]
+        inner = r",\; ".join(parts) + rf";\; {self.note}" * bool(self.note)
+        return rf"\mathrm{{{self.symbol or type(self).__name__}}}\left({inner}\right)"
+
+    def _is_named(self, name: str) -> bool:
+        """Whether to print a name: not for one such as `n` or `alpha`, which only gives a place."""
+        return name not in ("n", "p", "r", "alpha", "beta")
+
+    def _value_tex(self, name: str) -> str:
+        return value_tex(self.values[name], self.inexact)
+
+    def __repr__(self) -> str:
+        shown = (f"{name}={plain(value, self.inexact)}" for name, value in self.values.items())
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+
+def value_tex(value: Expr, inexact: bool) -> str:
+    shown = rounded(value, inexact)
+    shown = shown.xreplace({f: _short(f) for f in shown.atoms(sp.Float)})
+    if shown.is_Matrix and shown.cols == 1:
+        return rf"\left({', '.join(map(tex, shown))}\right)"
+    return tex(shown)
+
+
+def _short(number: Expr) -> Expr:
+    if number == 0 or (abs(number) < 1e15 and float(number) % 1 == 0):
+        return sp.Integer(number)
+    return sp.Float(number, max(6, min(15, len(str(int(abs(number)))) + 2)))
+
+
+def same(left: Expr, right: Expr, inexact: bool = False) -> bool:
+    """Whether two values are equal: to 12 digits, if either came from floats."""
+    if left == right:
+        return True
+    gap = visible(left - right)
+    if gap.is_number:
+        size = abs(to_float(left)) + abs(to_float(right))
+        tolerance = 1e-12 if inexact else 0 if gap.is_Number else 1e-40
+        return size < np.inf and abs(to_float(gap)) <= tolerance * size
+    return bool(sp.expand(gap) == 0 or sp.cancel(gap) == 0)
+
+
+def blank(name: str, shape: tuple[int, ...], rank: int) -> Expr:
+    """A fresh symbol, or a vector or a symmetric matrix of them."""
+    if not shape:
+        return sp.Dummy(name)
+    cell = cache(lambda *place: sp.Dummy(f"{name}_{'_'.join(map(str, place[:rank]))}"))
+    return sp.ImmutableMatrix(*shape, lambda *ij: cell(*(sorted(ij) if rank == 2 else ij)))
+
+
+def flat(value: Any) -> list[Expr]:
+    """The entries of a value, of a matrix, or of a tuple of them."""
+    if isinstance(value, tuple | list):
+        return [entry for part in value for entry in flat(part)]
+    return list(value) if value.is_Matrix else [value]
+
+
+def paired(symbols: Any, values: Any) -> dict[Expr, Expr]:
+    return dict(zip(flat(symbols), flat(values), strict=True))

@@ -1,0 +1,96 @@
+"""A density split into the part that depends on the parameters, and the rest."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sympy as sp
+
+from kernelbook.algebra import tex
+from kernelbook.bayes.region import Region
+from kernelbook.bayes.special import Expr, Log, exp_of, log_of
+from kernelbook.bayes.terms import ONE, ZERO, Terms, added, joined
+from kernelbook.bayes.values import rounded
+from kernelbook.document import Formula, Showable
+
+
+@dataclass(frozen=True)
+class Kernel(Showable):
+    """`constant × expression` on `region`, where the constant is free of the parameters."""
+
+    terms: Terms
+    log_constant: Expr
+    region: Region
+    inexact: bool = False
+
+    @classmethod
+    def of(cls, log_density: Expr, region: Region, inexact: bool = False) -> "Kernel":
+        terms = region.separator()(log_density)
+        constant = terms.pop(ONE, ZERO)
+        return cls(terms, constant, region, inexact)
+
+    @property
+    def expression(self) -> Expr:
+        return rounded(exp_of(joined(self.terms)), self.inexact)
+
+    @property
+    def constant(self) -> Expr:
+        return rounded(exp_of(self.log_constant), self.inexact)
+
+    @property
+    def variables(self) -> tuple[Expr, ...]:
+        return tuple(self.region.spans)
+
+    @property
+    def unknowns(self) -> set[Expr]:
+        """The symbols, other than the variables, that the kernel holds."""
+        ends = [end for span in self.region.spans.values() for end in span]
+        parts = [*self.terms, *self.terms.values(), *ends, *self.region.conditions]
+        return set().union(*(part.free_symbols for part in parts)) - set(self.variables)
+
+    def __mul__(self, other: "Kernel") -> "Kernel":
+        return Kernel(
+            added([self.terms, other.terms]),
+            self.log_constant + other.log_constant,
+            self.region & other.region,
+            self.inexact or other.inexact,
+        )
+
+    def _sympy_(self) -> Expr:
+        return self.expression
+
+    def monic(self) -> "Kernel":
+        """The same function with one spelling for each polynomial under a logarithm."""
+        separator, parts = self.region.separator(), []
+        for basis, weight in self.terms.items():
+            inner = separator.polynomial(basis.args[0]) if isinstance(basis, Log) else None
+            if not inner or (separator.degree(leading := next(iter(inner))) or 0) < 2:
+                parts.append({basis: weight})
+                continue
+            scaled = {monomial: sp.cancel(c / inner[leading]) for monomial, c in inner.items()}
+            parts.append({Log(joined(scaled)): weight, ONE: weight * log_of(inner[leading])})
+        terms = added(parts)
+        return replace(self, log_constant=self.log_constant + terms.pop(ONE, ZERO), terms=terms)
+
+    def tex(self) -> str:
+        return coloured(self.constant, self.expression)
+
+    def exhibit(self) -> Formula:
+        return Formula(self.tex())
+
+    def _repr_latex_(self) -> str:
+        return f"${self.tex()}$"
+
+    def __repr__(self) -> str:
+        return f"Kernel({self.expression}, constant={self.constant})"
+
+
+def factor_tex(expr: Any) -> str:
+    return rf"\left({tex(expr)}\right)" if expr.is_Add else tex(expr)
+
+
+def coloured(constant: Expr, expression: Expr) -> str:
+    """A product with its constant and its kernel each in its colour."""
+    shown = rf"\textcolor{{kernel}}{{{factor_tex(expression)}}}"
+    if constant == 1:
+        return shown
+    return rf"\textcolor{{constant}}{{{factor_tex(constant)}}} \cdot {shown}"

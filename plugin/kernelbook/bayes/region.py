@@ -1,0 +1,155 @@
+"""Where a kernel lives. The support is part of the kernel."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import sympy as sp
+
+from kernelbook.bayes.special import Expr, visible
+from kernelbook.bayes.terms import ONE, ZERO, Separator
+
+Span = tuple[Expr, Expr]
+EVERYWHERE = (-sp.oo, sp.oo)
+
+
+@dataclass(frozen=True)
+class Region:
+    """A range for each variable, which of them are integers, and what else must hold."""
+
+    spans: dict[Expr, Span]
+    integers: frozenset[Expr] = frozenset()
+    conditions: frozenset[Expr] = field(default_factory=frozenset)
+
+    @classmethod
+    def assumed(cls, variables: Iterable[Expr]) -> Self:
+        """What the symbols' own assumptions say."""
+
+        def span(x: Expr) -> Span:
+            step = ONE if x.is_integer and x.is_nonzero else ZERO
+            return (step if x.is_nonnegative else -sp.oo, -step if x.is_nonpositive else sp.oo)
+
+        spans = {x: span(x) for x in variables}
+        return cls(spans, frozenset(x for x in spans if x.is_integer))
+
+    def __and__(self, other: "Region") -> "Region":
+        spans = dict(self.spans)
+        for x, (low, high) in other.spans.items():
+            old_low, old_high = spans.get(x, EVERYWHERE)
+            spans[x] = _extreme(sp.Max, old_low, low), _extreme(sp.Min, old_high, high)
+        integers = self.integers | other.integers
+        for x in integers:
+            low, high = spans[x]
+            spans[x] = (
+                sp.ceiling(low) if low.is_number else low,
+                sp.floor(high) if high.is_number else high,
+            )
+        return Region(spans, integers, self.conditions | other.conditions)
+
+    @property
+    def positive(self) -> list[Expr]:
+        return [x for x, (low, _) in self.spans.items() if low.is_extended_nonnegative]
+
+    def separator(self, whole: Iterable[Expr] = ()) -> Separator:
+        inside = {x: interior(*span) for x, span in self.spans.items()}
+        return Separator(self.spans, self.positive, inside, whole)
+
+    def empty_for(self) -> Expr | None:
+        """A variable that has no value left."""
+        for x, (low, high) in self.spans.items():
+            gap = high - low
+            if gap.is_number and (gap < 0 or (gap == 0 and x not in self.integers)):
+                return x
+        return None
+
+    def where(self, condition: Expr) -> "Region":
+        """The part of the region in which a condition holds."""
+        if condition in self.conditions or self.spans.keys().isdisjoint(condition.free_symbols):
+            return self
+        if whole := integer_in(condition):
+            variables = whole.free_symbols & self.spans.keys()
+            if self.separator().polynomial(whole) is None or len(variables) > 1:
+                return replace(self, conditions=self.conditions | {condition})
+            return self & Region({}, frozenset(variables))
+        if line := self.linear(condition):
+            x, slope, intercept = line
+            if sign := sign_of(slope, intercept):
+                return self.bounded(x, -intercept / slope, sign)
+        if self.implies(condition):
+            return self
+        return replace(self, conditions=self.conditions | {condition})
+
+    def bounded(self, x: Expr, bound: Expr, sign: int) -> "Region":
+        return self & Region({x: (bound, sp.oo) if sign > 0 else (-sp.oo, bound)})
+
+    def linear(self, condition: Expr) -> tuple[Expr, Expr, Expr] | None:
+        """`x`, `slope` and `intercept`, if the condition says slope × x + intercept ≥ 0."""
+        if not _is_inequality(condition):
+            return None
+        gap = condition.gts - condition.lts
+        factor, rest = gap.as_independent(*self.spans, as_Add=False)
+        if rest.is_Pow and not rest.exp.is_even and not rest.exp.has(*self.spans):
+            gap = factor * rest.base
+        terms = Separator(self.spans)(gap)
+        intercept = terms.pop(ONE, ZERO)
+        if len(terms) == 1 and (x := next(iter(terms))) in self.spans:
+            return x, terms[x], intercept
+        return None
+
+    def implies(self, condition: Expr) -> bool:
+        """Whether the ranges alone are seen to make a condition true."""
+        if isinstance(condition, sp.Eq):
+            return bool(sp.cancel(condition.lhs - condition.rhs) == 0)
+        if not _is_inequality(condition):
+            return False
+        gap = visible(condition.gts - condition.lts)
+        sweeps = {x: _sweep(*self.spans.get(x, EVERYWHERE), x) for x in gap.free_symbols}
+        gap = gap.xreplace(sweeps)
+        return bool(gap.is_nonnegative or (gap.count_ops() < 40 and sp.factor(gap).is_nonnegative))
+
+
+def _is_inequality(condition: Expr) -> bool:
+    return isinstance(condition, sp.Ge | sp.Gt | sp.Le | sp.Lt)
+
+
+def is_integer(value: Expr) -> Expr:
+    return sp.Eq(value, sp.floor(value))
+
+
+def integer_in(condition: Expr) -> Expr | None:
+    """What a condition made by `is_integer` speaks of."""
+    floors = condition.atoms(sp.floor) if isinstance(condition, sp.Eq) else ()
+    return next((floor.args[0] for floor in floors), None)
+
+
+def sign_of(slope: Expr, intercept: Expr) -> int:
+    """The sign of a slope, or 0. A bare factor, such as an exposure, counts as positive."""
+    if slope.is_nonnegative or slope.is_nonpositive:
+        return 1 if slope.is_nonnegative else -1
+    if intercept == 0 and slope.is_real is not False and not slope.is_Add:
+        return -1 if slope.could_extract_minus_sign() else 1
+    return 0
+
+
+def interior(low: Expr, high: Expr) -> Expr:
+    if low == -sp.oo:
+        return ZERO if high == sp.oo else high - 1
+    return low + 1 if high == sp.oo else (low + high) / 2
+
+
+def _sweep(low: Expr, high: Expr, x: Expr) -> Expr:
+    """An expression that runs over the range, in a symbol whose sign SymPy knows."""
+    u = sp.Dummy(positive=True)
+    if low == -sp.oo:
+        return high - u if high != sp.oo else x if x.is_real else sp.Dummy(real=True)
+    return low + u if high == sp.oo else (low + high * u) / (1 + u)
+
+
+def _extreme(pick: Expr, first: Expr, second: Expr) -> Expr:
+    loosest = -sp.oo if pick is sp.Max else sp.oo
+    if second in (first, loosest) or first == loosest:
+        return second if first == loosest else first
+    gap = first - second if pick is sp.Max else second - first
+    if gap.is_nonnegative or gap.is_nonpositive:
+        return first if gap.is_nonnegative else second
+    return pick(first, second)

@@ -1,0 +1,263 @@
+"""Functions that SymPy must leave alone: it would expand `loggamma(10**9)` digit by digit."""
+
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import mpmath
+import sympy as sp
+
+Expr: TypeAlias = Any  # SymPy has no type information
+
+if TYPE_CHECKING:
+    Function: TypeAlias = Any
+else:
+    Function = sp.Function
+
+LARGEST_EXACT = 2000  # the largest factorial or exponent that is written out in digits
+
+
+class Held(Function):  # type: ignore[misc]
+    """A function that stays as it is until `visible` turns it into SymPy's own."""
+
+    @classmethod
+    def _should_evalf(cls, arg: Expr) -> int:
+        return -1
+
+    def _eval_is_extended_real(self) -> bool:
+        return True
+
+    def _eval_evalf(self, prec: int) -> Expr:
+        if self.free_symbols:
+            return None
+        digits = mpmath.libmp.prec_to_dps(prec) + 10
+        return self.spelt(*(arg.evalf(digits) for arg in self.args)).evalf(digits)
+
+
+class Log(Held):
+    """log|x|, which splits over any product whatever the signs of its factors."""
+
+    @classmethod
+    def eval(cls, x: Expr) -> Expr:
+        if x.is_Number and x < 0:
+            return cls(-x)
+        return sp.S.Zero if x is sp.S.One else None
+
+    @staticmethod
+    def spelt(x: Expr) -> Expr:
+        return -sp.oo if x.is_zero else sp.log(abs(x) if x.is_number else x)
+
+
+class LogGamma(Held):
+    @classmethod
+    def eval(cls, x: Expr) -> Expr:
+        return sp.S.Zero if x in (1, 2) else None
+
+    @staticmethod
+    def spelt(x: Expr) -> Expr:
+        return sp.loggamma(x, evaluate=not is_large(x))
+
+
+class LogBessel(Held):
+    """log I₀(x)."""
+
+    @staticmethod
+    def spelt(x: Expr) -> Expr:
+        return sp.log(sp.besseli(0, x))
+
+
+class GammaCdf(Held):
+    """The regularised lower incomplete gamma function P(a, x)."""
+
+    @staticmethod
+    def spelt(a: Expr, x: Expr) -> Expr:
+        return 1 - GammaTail.spelt(a, x)
+
+
+class GammaTail(Held):
+    """1 − P(a, x)."""
+
+    @staticmethod
+    def spelt(a: Expr, x: Expr) -> Expr:
+        return sp.uppergamma(a, x, evaluate=False) / sp.gamma(a, evaluate=not is_large(a))
+
+
+class BetaCdf(Held):
+    """The regularised incomplete beta function."""
+
+    @staticmethod
+    def spelt(a: Expr, b: Expr, x: Expr) -> Expr:
+        return sp.betainc_regularized(a, b, 0, x)
+
+
+class Det(Held):
+    """A determinant, left whole for a matrix of bare symbols."""
+
+    @classmethod
+    def eval(cls, matrix: Expr) -> Expr:
+        scale, rest = _scaled(matrix)
+        if scale != 1:
+            return scale**matrix.rows * cls(rest)
+        return None if _is_bare(matrix) else _determinant(matrix)
+
+    @staticmethod
+    def spelt(matrix: Expr) -> Expr:
+        return _determinant(matrix)
+
+
+class InverseEntry(Held):
+    """An entry of a symmetric matrix's inverse, left whole for a matrix of bare symbols."""
+
+    @classmethod
+    def eval(cls, matrix: Expr, row: Expr, column: Expr) -> Expr:
+        if row > column:
+            return cls(matrix, column, row)
+        scale, rest = _scaled(matrix)
+        if scale != 1:
+            return cls(rest, row, column) / scale
+        return None if _is_bare(matrix) else cls.spelt(matrix, row, column)
+
+    @staticmethod
+    def spelt(matrix: Expr, row: Expr, column: Expr) -> Expr:
+        return _inverse(matrix)[row, column]
+
+
+def inverse(matrix: Expr) -> Expr:
+    """The inverse of a symmetric matrix, or of a number."""
+    if not matrix.is_Matrix:
+        return 1 / matrix
+    return sp.ImmutableMatrix(*matrix.shape, lambda i, j: InverseEntry(matrix, i, j))
+
+
+@lru_cache(256)
+def _is_bare(matrix: Expr) -> bool:
+    return matrix.rows > 1 and all(e.is_Symbol or isinstance(e, InverseEntry) for e in matrix)
+
+
+@lru_cache(256)
+def _scaled(matrix: Expr) -> tuple[Expr, Expr]:
+    """The symbolic factor that all entries share, and what is left."""
+    shared = set.intersection(*[set(sp.Mul.make_args(e)) for e in matrix if e != 0] or [set()])
+    scale = sp.Mul(*(factor for factor in shared if not factor.is_number))
+    return scale, matrix if scale == 1 else matrix / scale
+
+
+def _inverted(matrix: Expr) -> Expr | None:
+    """The matrix of which this is the held inverse."""
+    corner = matrix[0, 0]
+    if isinstance(corner, InverseEntry) and inverse(corner.args[0]) == matrix:
+        return corner.args[0]
+    return None
+
+
+@lru_cache(256)
+def _determinant(matrix: Expr) -> Expr:
+    if (source := _inverted(matrix)) is not None:
+        return 1 / Det(source)
+    return sp.factor(matrix.det(method="domain-ge")) if matrix.free_symbols else _field_det(matrix)
+
+
+def _field_det(matrix: Expr) -> Expr:
+    field = matrix.to_DM()
+    return field.domain.to_sympy(field.det())
+
+
+@lru_cache(256)
+def _inverse(matrix: Expr) -> Expr:
+    if (source := _inverted(matrix)) is not None:
+        return source
+    if _determinant(matrix) == 0:
+        return sp.ImmutableMatrix(*matrix.shape, lambda *_: sp.nan)
+    return sp.ImmutableMatrix(matrix.to_DM().to_field().inv().to_Matrix())
+
+
+def is_large(x: Expr) -> bool:
+    return bool(x.is_Rational and abs(x.p) > LARGEST_EXACT * x.q)
+
+
+def visible(expr: Expr) -> Expr:
+    """The expression in SymPy's own functions."""
+    if not expr.has(Held):
+        return expr
+    if expr.is_Matrix:
+        return expr.applyfunc(visible)
+    args = [visible(arg) for arg in expr.args]
+    return expr.spelt(*args) if isinstance(expr, Held) else expr.func(*args)
+
+
+def log_of(expr: Expr) -> Expr:
+    """The logarithm of a product, as a sum."""
+    if expr.is_Mul:
+        return sp.Add(*map(log_of, expr.args))
+    if isinstance(expr, sp.exp) or expr is sp.E:
+        return expr.as_base_exp()[1]
+    if expr.is_Pow:
+        return sp.Add(*(expr.exp * term for term in sp.Add.make_args(log_of(expr.base))))
+    match expr.func, expr.args:
+        case sp.Abs, (x,):
+            return log_of(x)
+        case sp.gamma, (x,):
+            return LogGamma(x)
+        case sp.factorial, (n,):
+            return LogGamma(n + 1)
+        case sp.binomial, (n, k):
+            return LogGamma(n + 1) - LogGamma(k + 1) - LogGamma(n - k + 1)
+        case sp.beta, (a, b):
+            return LogGamma(a) + LogGamma(b) - LogGamma(a + b)
+        case sp.besseli, (0, x):
+            return LogBessel(x)
+    return Log(expr)
+
+
+def exp_of(logarithm: Expr) -> Expr:
+    """The product whose logarithm is given. Powers too large to write out stay unevaluated."""
+    exponents: dict[Expr, Expr] = {}
+    for term in _summands(logarithm):
+        held = [f for f in sp.Mul.make_args(term) if isinstance(f, Log | LogGamma | LogBessel)]
+        if len(held) != 1:
+            base, exponent = sp.E, term
+        else:
+            base, exponent = _exponential(held[0]), term / held[0]
+        exponents[base] = exponents.get(base, 0) + exponent
+    return sp.Mul(*(power(base, visible(exponent)) for base, exponent in exponents.items()))
+
+
+def _exponential(held: Expr) -> Expr:
+    x = visible(held.args[0])
+    if isinstance(held, LogGamma):
+        return sp.gamma(x, evaluate=not is_large(x))
+    if isinstance(held, LogBessel):
+        return sp.besseli(0, x)
+    return abs(x) if x.is_number else x
+
+
+def _summands(expr: Expr) -> list[Expr]:
+    if expr.is_Add:
+        return [part for term in expr.args for part in _summands(term)]
+    for factor in expr.args if expr.is_Mul else ():
+        if factor.is_Add and any(
+            isinstance(inner, Log | LogGamma | LogBessel)
+            for term in factor.args
+            for inner in sp.Mul.make_args(term)
+        ):
+            return [part for term in factor.args for part in _summands(expr / factor * term)]
+    return [expr]
+
+
+def power(base: Expr, exponent: Expr) -> Expr:
+    rational = base.as_coeff_Mul()[0]
+    long = exponent.is_Rational and (is_large(exponent) or exponent.q > 100)
+    if long and rational not in (0, 1):
+        return sp.exp(exponent * sp.log(base), evaluate=False)
+    return base**exponent
+
+
+def substitute(expr: Expr, values: dict[Expr, Expr]) -> Expr:
+    """`xreplace` that does not write out huge powers and factorials."""
+    if expr in values or not expr.args:
+        return values.get(expr, expr)
+    args = [substitute(arg, values) for arg in expr.args]
+    if expr.is_Pow:
+        return power(*args)
+    if isinstance(expr, sp.gamma | sp.factorial | sp.binomial | sp.beta):
+        return expr.func(*args, evaluate=not any(map(is_large, args)))
+    return expr.func(*args)
