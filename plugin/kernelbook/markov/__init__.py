@@ -5,6 +5,14 @@ from typing import Any
 
 # Imported on first use, so that proving and drawing load neither NumPy nor SymPy.
 _MODULES = {
+    "combinators": ("almost_surely_equal", "condit", "convs", "joint", "marg"),
+    "models.errors": ("ImpossibleObservation", "ModelError", "TooLarge"),
+    "models.evaluation": ("evaluate",),
+    "models.finite": ("Channel", "State"),
+    "models.gauss": ("Euclidean", "GaussianChannel", "GaussianState"),
+    "models.network": ("Network",),
+    "models.possibilistic": ("Relation", "Subset"),
+    "models.spaces": ("Space",),
     "terms": (
         "UNIT",
         "BoundaryError",

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import reduce
+from itertools import groupby
 from operator import index, matmul
 from typing import Any, Protocol, Self, TypeVar
 
@@ -55,10 +56,10 @@ def marg(joint: Morphism, *keep: Any) -> Any:
     wires = category.wires(joint.cod)
     kept = _positions(category, joint.cod, keep)
     ascending = sorted(kept)
-    layer = [
-        category.identity(wire) if position in kept else category.discard(wire)
-        for position, wire in enumerate(wires)
-    ]
+    layer = []
+    for stays, run in groupby(range(len(wires)), set(kept).__contains__):
+        space = category.product([wires[position] for position in run])
+        layer.append(category.identity(space) if stays else category.discard(space))
     marginal = joint >> reduce(matmul, layer) if layer else joint
     return _to_front(marginal, [ascending.index(position) for position in kept])
 
@@ -98,7 +99,8 @@ def convs(model: Morphism, prior: Morphism) -> Any:
 def joint(prior: M, model: M) -> M:
     """The joint state `prior ; Δ ; (id ⊗ model)` of a model's input and output."""
     category, parameter = _category_of(model), model.dom
-    return prior >> category.copy(parameter) >> (category.identity(parameter) @ model)
+    beside: M = category.identity(parameter) @ model
+    return prior >> category.copy(parameter) >> beside
 
 
 def almost_surely_equal(left: Morphism, right: Morphism, state: Morphism) -> bool:

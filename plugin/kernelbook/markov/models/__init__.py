@@ -1,0 +1,1 @@
+"""Categories in which a term has a value: finite, possibilistic, Gauss and parametric."""
