@@ -1,6 +1,7 @@
 """What a block shows, as plain data that crosses the process boundary as JSON."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from msgspec import Struct
@@ -102,16 +103,16 @@ class Diagrams(Struct, tag=True):
     summary: Label = ""
 
 
-class Slider(Struct):
+class Control(Struct):
     label: Label
     values: list[Label]
     start: int
 
 
 class Frames(Struct, tag=True):
-    """One frame for each setting of the sliders; the last slider varies fastest."""
+    """One frame for each setting of the controls; the last one varies fastest."""
 
-    sliders: list[Slider]
+    controls: list[Control]
     frames: "list[list[Exhibit]]"
 
 
@@ -120,6 +121,19 @@ class Group(Struct, tag=True):
 
 
 Exhibit = Printed | Paragraph | Formula | Markup | Grid | Chart | Steps | Diagrams | Frames | Group
+
+
+def claims_in(exhibits: Iterable[Exhibit]) -> Iterator[Claim]:
+    for exhibit in exhibits:
+        match exhibit:
+            case Formula(claim=Claim() as claim):
+                yield claim
+            case Group():
+                yield from claims_in(exhibit.exhibits)
+            case Steps():
+                yield from claims_in(part for step in exhibit.steps for part in step.exhibits)
+            case Frames():
+                yield from claims_in(part for frame in exhibit.frames for part in frame)
 
 
 class Showable(ABC):

@@ -30,6 +30,7 @@ OPTIONS: dict[str, dict[str, dict[str, tuple[str, ...]]]] = {
         "check": {"proof": ("folded", "shown"), **_CLAIM, **_DRAWING},
         "draw": _DRAWING,
     },
+    "claims": {"list": {}},
 }
 
 # These change how a result is shown, so each translation may set its own.

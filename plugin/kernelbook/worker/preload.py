@@ -1,0 +1,36 @@
+"""Imports done once in the supervisor, which every forked child then inherits."""
+
+import gc
+import re
+from contextlib import suppress
+from importlib import import_module
+
+from kernelbook.document.jobs import Job
+
+_LIBRARIES = re.compile(r"\b(numpy|sympy|scipy\.special|kernelbook\.(?:bayes|markov|algebra))\b")
+_WORTH_SHARING = 3  # jobs; for fewer, importing side by side in the children is quicker
+
+
+def preload(jobs: list[Job]) -> None:
+    gc.disable()
+    sources = ["\n".join(task.body for task in job.tasks) for job in jobs]
+    # A library that cannot load fails again in the child, which has a line to blame.
+    with suppress(Exception):
+        for language in sorted({job.language for job in jobs} - {"python"}):
+            import_module(f"kernelbook.blocks.{language}").warm()
+        for name in sorted({name for source in sources for name in _LIBRARIES.findall(source)}):
+            import_module(name)
+        if sum("sympy" in source and "integrate" in source for source in sources) >= _WORTH_SHARING:
+            _fill_sympy_tables()
+    # The collector then leaves inherited objects alone, so their memory stays shared.
+    gc.freeze()
+    gc.enable()
+
+
+def _fill_sympy_tables() -> None:
+    """SymPy builds its integration tables and imports its solvers on first use."""
+    import sympy
+
+    x, a, b = sympy.symbols("x a b", positive=True, cls=sympy.Dummy)
+    sympy.simplify(sympy.integrate(x**a * sympy.exp(-b * x), (x, 0, sympy.oo)))
+    sympy.solve(a / x - b, x)

@@ -1,0 +1,78 @@
+"""Starts a child for each job and reports what became of it.
+
+Lists of jobs arrive on standard input and results leave on standard output, a line of JSON each.
+When standard input closes, however the build ended, every child is ended too.
+"""
+
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from multiprocessing import Pipe
+from multiprocessing.connection import wait
+from queue import SimpleQueue
+
+from msgspec import json
+
+from kernelbook.document.jobs import Job
+from kernelbook.worker.preload import preload
+from kernelbook.worker.watched import WatchedChild
+
+_POLL = 0.05  # seconds between looks at the children's limits
+
+
+class Supervisor:
+    def __init__(self, start_method: str, slots: int) -> None:
+        self._start_method = start_method
+        self._slots = slots
+        self._waiting: deque[Job] = deque()
+        self._running: list[WatchedChild] = []
+        self._inbox: SimpleQueue[bytes] = SimpleQueue()
+        self._doorbell, self._ring = Pipe(duplex=False)
+        # Private copies, so that nothing printed or read by a library can touch them.
+        self._requests, self._results = os.dup(0), os.fdopen(os.dup(1), "wb")
+        os.dup2(2, 1)
+
+    def serve(self) -> None:
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+        if sys.platform != "win32":
+            os.register_at_fork(after_in_child=self._results.close)
+        threading.Thread(target=self._listen, daemon=True).start()
+        try:
+            while self._take_requests():
+                self._collect()
+                while self._waiting and len(self._running) < self._slots:
+                    self._running.append(WatchedChild(self._waiting.popleft(), self._start_method))
+                connections = [child.connection for child in self._running]
+                wait([self._doorbell, *connections], _POLL if connections else None)
+        finally:
+            for child in self._running:
+                child.stop()
+            os._exit(0)  # tearing SymPy down would only keep the build waiting
+
+    def _listen(self) -> None:
+        with os.fdopen(self._requests, "rb") as requests:
+            for line in requests:
+                self._inbox.put(line)
+                self._ring.send_bytes(b"!")
+        self._inbox.put(b"")
+        self._ring.send_bytes(b"!")
+
+    def _take_requests(self) -> bool:
+        while self._doorbell.poll():
+            self._doorbell.recv_bytes()
+            if not (line := self._inbox.get()):
+                return False
+            jobs = json.decode(line, type=list[Job])
+            if self._start_method == "fork":
+                preload(jobs)
+            self._waiting += jobs
+        return True
+
+    def _collect(self) -> None:
+        for child in list(self._running):
+            if finished := child.poll():
+                self._running.remove(child)
+                self._results.write(json.encode(finished) + b"\n")
+                self._results.flush()

@@ -1,0 +1,124 @@
+"""One child process, as its supervisor sees it."""
+
+import os
+import re
+import shutil
+import signal
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from multiprocessing import Pipe, get_context
+from pathlib import Path
+
+import psutil
+from msgspec import json
+
+from kernelbook.blocks.python import TASK_FILE
+from kernelbook.document.jobs import Failure, Finished, Job, Outcome
+from kernelbook.worker.capture import MAX_OUTPUT, TOO_MUCH_OUTPUT
+from kernelbook.worker.child import run_job
+
+_STACK_LINE = re.compile(rf'File "{TASK_FILE.pattern}", line (\d+)')
+_START_UP = 5  # seconds that the first task may spend on starting Python and importing
+_MAX_LOG = 10 * MAX_OUTPUT
+
+
+class WatchedChild:
+    def __init__(self, job: Job, start_method: str) -> None:
+        self._job = job
+        self._outcomes: list[Outcome] = []
+        self._scratch = Path(tempfile.mkdtemp(prefix="kernelbook-"))
+        for name in ("out", "err"):
+            (self._scratch / name).touch()
+        self.connection, sender = Pipe(duplex=False)
+        self._process = get_context(start_method).Process(  # type: ignore[attr-defined]
+            target=run_job, args=(job, self._scratch, sender)
+        )
+        self._process.start()
+        sender.close()
+        self._usage = psutil.Process(self._process.pid)
+        self._task_began = time.monotonic() + (0 if start_method == "fork" else _START_UP)
+
+    def poll(self) -> Finished | None:
+        """Take in what the child has sent, and hold it to its limits."""
+        alive = self._process.is_alive()
+        with suppress(EOFError, OSError):
+            while self.connection.poll():
+                message = self.connection.recv_bytes()
+                if len(self._outcomes) == len(self._job.tasks):
+                    return self._finish(json.decode(message, type=Finished))
+                self._outcomes.append(json.decode(message, type=Outcome))
+                self._task_began = time.monotonic()
+        if cause := self._broken_limit() if alive else self._cause_of_death():
+            return self._fail(cause)
+        return None
+
+    def stop(self) -> None:
+        with suppress(psutil.Error):
+            for process in [*self._usage.children(recursive=True), self._usage]:
+                process.kill()
+        if sys.platform != "win32":
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.kill()
+        self._process.join()
+        self.connection.close()
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def _broken_limit(self) -> str:
+        task = self._job.tasks[min(len(self._outcomes), len(self._job.tasks) - 1)]
+        if time.monotonic() - self._task_began > task.timeout:
+            return (
+                f"timed out: still running after {task.timeout:g} seconds; "
+                "end its loop, or allow more with `timeout=SECONDS`"
+            )
+        out, err = ((self._scratch / name).stat().st_size for name in ("out", "err"))
+        if out > MAX_OUTPUT or err > _MAX_LOG:
+            return TOO_MUCH_OUTPUT
+        with suppress(psutil.Error):
+            if self._usage.memory_info().rss > self._job.memory * 1e9:
+                return (
+                    f"the code took more than {self._job.memory:g} GB of memory; "
+                    "use less, or raise `memory` in mkdocs.yml"
+                )
+        return ""
+
+    def _cause_of_death(self) -> str:
+        status = self._process.exitcode
+        if status < 0:
+            return (
+                f"Python crashed ({signal.strsignal(-status)}); look at the native code it called"
+            )
+        return f"the code ended its process with status {status}; a block must run to its end"
+
+    def _fail(self, cause: str) -> Finished:
+        if sys.platform != "win32" and self._process.is_alive():
+            with suppress(ProcessLookupError):
+                os.kill(self._process.pid, signal.SIGUSR1)  # asks for its stack
+            self._process.join(0.5)
+        failure = Failure(cause)
+        log, _, trace = self._log().partition("(most recent call first)")
+        self._outcomes = self._outcomes[: len(self._job.tasks) - 1]
+        for found in _STACK_LINE.finditer(trace):
+            if int(found[1]) == len(self._outcomes):
+                failure.offset = int(found[2]) - 1
+                break
+        self._outcomes.append(Outcome(failure=failure))
+        self.stop()
+        return Finished(
+            number=self._job.number,
+            outcomes=self._outcomes,
+            uncacheable="it failed",
+            log="" if trace else log[-2000:],
+        )
+
+    def _finish(self, finished: Finished) -> Finished:
+        finished.outcomes, finished.log = self._outcomes, self._log()
+        self.stop()
+        return finished
+
+    def _log(self) -> str:
+        with (self._scratch / "err").open("rb") as log:
+            log.seek(max(0, log.seek(0, os.SEEK_END) - 20_000))
+            return log.read().decode(errors="replace")
