@@ -1,0 +1,171 @@
+"""Gets every run's outcomes, from the cache where it still holds and otherwise from the worker."""
+
+import logging
+import time
+
+from msgspec import Struct
+
+from kernelbook.document.dependencies import Dependency, digest
+from kernelbook.document.jobs import Failure, Finished, Job, Outcome, Task
+from kernelbook.document.page import Value
+from kernelbook.document.settings import Settings
+from kernelbook.engine.article import Entry, Run, essence
+from kernelbook.engine.cache import Cache, Record
+from kernelbook.engine.pool import Pool
+from kernelbook.engine.verdicts import failure_of
+
+_PROGRESS_EVERY = 3  # seconds
+_GRACE = 30  # seconds past a claim's own limit, at which the checker answers "undecided" itself
+_CHANGES = {
+    "folder": "the listing of {} changed",
+    "modules": "the modules in {} changed",
+    "variable": "the environment variable {} changed",
+}
+
+
+class _Pending(Struct):
+    run: Run
+    keys: list[str]
+    known: dict[str, Outcome]
+    sent: list[int]  # which entries the job holds
+
+
+class Runner:
+    def __init__(self, settings: Settings, pool: Pool, log: logging.Logger) -> None:
+        self._settings, self._pool, self._log = settings, pool, log
+        self._pending: dict[int, _Pending] = {}
+        self.cache = Cache(settings.cache, settings.root)
+        self.articles_run: set[str] = set()
+        self.articles: set[str] = set()
+        self.dependencies: set[Dependency] = set()
+
+    def start(self, runs: list[Run]) -> None:
+        for run in runs:
+            self.articles.add(run.page.article)
+            keys = _keys(run)
+            known, reason = self._cached(run, keys)
+            if not reason:
+                self._deliver(run, keys, known)
+                continue
+            self._log.debug("%s: running its %s blocks: %s", run.page.file, run.language, reason)
+            self.articles_run.add(run.page.article)
+            sent = [n for n, key in enumerate(keys) if key not in known or _sets_context(run, n)]
+            self._pending[len(self._pending)] = _Pending(run, keys, known, sent)
+        if self._pending:
+            jobs = [self._job(number, pending) for number, pending in self._pending.items()]
+            self._pool.submit(jobs, self._settings, self.cache.environment)
+
+    def finish(self) -> None:
+        reported = time.monotonic()
+        while self._pending:
+            if finished := self._pool.next_result(patience=1):
+                self._accept(self._pending.pop(finished.number), finished)
+            if self._pending and time.monotonic() - reported > _PROGRESS_EVERY:
+                reported = time.monotonic()
+                waiting = list(dict.fromkeys(p.run.page.article for p in self._pending.values()))
+                total = len(self.articles_run)
+                self._log.info(
+                    "%d of %d articles run; now %s", total - len(waiting), total, waiting[0]
+                )
+        if error := self.cache.write_error:
+            self._log.info("results were not cached: %s", error)
+
+    def _cached(self, run: Run, keys: list[str]) -> tuple[dict[str, Outcome], str]:
+        """The outcomes that still hold, and the reason to run if some are missing."""
+        record = self.cache.load(run.name)
+        if record is None:
+            return {}, "no result is cached"
+        if record.environment != self.cache.environment:
+            return {}, "Python, Kernelbook, an installed package or the site's folder changed"
+        if change := self.cache.first_change(record):
+            return {}, _CHANGES.get(change.kind, "{} changed").format(change.name)
+        missing = next((n for n, key in enumerate(keys) if key not in record.outcomes), None)
+        if missing is None:
+            self.dependencies.update(record.dependencies)
+            return record.outcomes, ""
+        page, item = run.entries[missing].places[0]
+        reason = f"the code at {page.file}:{item.line} is new or changed, or it failed"
+        return {} if run.language == "python" else record.outcomes, reason
+
+    def _job(self, number: int, pending: _Pending) -> Job:
+        run, tasks = pending.run, []
+        for position in pending.sent:
+            block = run.entries[position].block
+            timeout = float(block.options.get("timeout", self._settings.timeout))
+            timeout += 0 if run.language == "python" else _GRACE
+            tasks.append(Task(block.verb, block.body, block.options, timeout))
+        return Job(
+            number=number,
+            language=run.language,
+            tasks=tasks,
+            folder=str(run.page.folder),
+            root=str(self._settings.root),
+            memory=self._settings.memory,
+        )
+
+    def _accept(self, pending: _Pending, finished: Finished) -> None:
+        run = pending.run
+        if finished.log.strip():
+            self._log.info("%s wrote to standard error:\n%s", run.page.file, finished.log.rstrip())
+        self.dependencies.update(finished.dependencies)
+        outcomes = pending.known | {
+            pending.keys[position]: outcome
+            for position, outcome in zip(pending.sent, finished.outcomes, strict=False)
+        }
+        passed = self._deliver(run, pending.keys, outcomes)
+        if run.language == "python" and len(passed) < len(pending.keys):
+            return
+        if finished.uncacheable:
+            self._log.debug("%s is not cached: %s", run.page.file, finished.uncacheable)
+        else:
+            self.cache.store(
+                run.name, Record(self.cache.environment, passed, finished.dependencies)
+            )
+
+    def _deliver(self, run: Run, keys: list[str], found: dict[str, Outcome]) -> dict[str, Outcome]:
+        """Hand outcomes to their places, report the failures, and return those that passed."""
+        passed = {}
+        for entry, key in zip(run.entries, keys, strict=True):
+            if (outcome := found.get(key)) is None:
+                continue  # the process died earlier, and that is reported
+            for _, item in entry.places:
+                item.outcome = outcome
+            if (failure := failure_of(entry.block, outcome, self._settings.require)) is None:
+                passed[key] = outcome
+            elif not failure.echo:
+                _report(run, entry, failure)
+        return passed
+
+
+def _keys(run: Run) -> list[str]:
+    """For each entry, a digest of all the text that its result depends on."""
+    essences = [essence(entry.block) for entry in run.entries]
+    if run.language == "python":
+        whole = digest(ascii(essences).encode())
+        return [f"{whole}:{number}" for number in range(len(essences))]
+    keys, context = [], ""
+    for number, own in enumerate(essences):
+        if "fresh" in run.entries[number].block.options:
+            context = ""
+        keys.append(digest(ascii((context, own)).encode()))
+        if _sets_context(run, number):
+            context = keys[-1]
+    return keys
+
+
+def _sets_context(run: Run, number: int) -> bool:
+    return run.entries[number].block.verb not in ("check", "draw")
+
+
+def _report(run: Run, entry: Entry, failure: Failure) -> None:
+    message, culprit = failure.message, entry
+    if failure.task is not None:
+        culprit = run.entries[failure.task]
+        page, item = entry.places[0]
+        message += f"\n(called from the code at {page.file}:{item.line})"
+    for page, item in culprit.places:
+        if isinstance(item, Value):
+            page.report(item.line, message)
+        else:
+            # For a `use` fence the text at fault is in the page that holds the block.
+            page.report_in(item.block, failure.offset, message)
