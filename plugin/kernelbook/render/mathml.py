@@ -15,6 +15,7 @@ _PHONE = 19  # em: a formula wider than this has to break on a phone
 
 
 def mend(mathml: str) -> str:
+    # XML, and so EPUB, knows neither name.
     mathml = mathml.replace("&ApplyFunction;", "\u2061").replace("&InvisibleTimes;", "\u2062")
     if len(mathml) < 250 and not _NEEDS_MENDING.search(mathml):
         return mathml

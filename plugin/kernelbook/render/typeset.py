@@ -12,9 +12,7 @@ from kernelbook.render.tex_dialect import MACROS, in_dialect, nesting_depth
 MAX_LENGTH = 100_000
 MAX_DEPTH = 100
 
-_CONVERTER = LatexToMathML(
-    macros=MACROS, xml_namespace=True, fancy_error=False, allow_unreliable_rendering=True
-)
+_CONVERTER = LatexToMathML(macros=MACROS, fancy_error=False, allow_unreliable_rendering=True)
 
 
 @lru_cache(maxsize=4096)

@@ -1,0 +1,41 @@
+"""The list of every claim in a site."""
+
+from collections import Counter
+from html import escape
+
+from msgspec import Struct
+
+from kernelbook.document.page import Page
+from kernelbook.render.labels import label_html, phrase_html
+from kernelbook.render.sheet import ListedClaim
+from kernelbook.render.typeset import typeset
+
+
+class Link(Struct):
+    page: Page
+    title: str  # HTML
+    url: str
+
+
+def claim_list_html(pages: list[tuple[Link, list[ListedClaim]]], language: str) -> str:
+    verdicts = Counter(listed.claim.verdict for _, claims in pages for listed in claims)
+    counts = (str(verdicts["proved"]), str(verdicts["tested"]), str(verdicts["refuted"]))
+    sections = "".join(
+        f'<h2><a href="{escape(link.url)}">{link.title}</a></h2>'
+        f"<ul>{''.join(_row(link, listed, language) for listed in claims)}</ul>"
+        for link, claims in pages
+        if claims
+    )
+    total = phrase_html("claims.total", language, *counts)
+    return f'<div class="kb-claims"><p>{total}</p>{sections}</div>'
+
+
+def _row(link: Link, listed: ListedClaim, language: str) -> str:
+    verdict = listed.claim.verdict
+    mark = phrase_html(f"mark.{verdict}", language)
+    return (
+        f'<li><a href="{escape(link.url)}#{escape(listed.anchor)}">'
+        f"{label_html(listed.name, language)}</a> "
+        f'<span class="kb-verdict kb-{verdict}">{mark}</span>'
+        f'<span class="kb-display kb-scroll">{typeset(listed.tex, display=True)}</span></li>'
+    )
