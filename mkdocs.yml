@@ -1,0 +1,53 @@
+site_name: Kernelbook
+site_description: Bayesian kernels and Markov categories, computed and checked
+
+theme:
+  name: material
+  font: false
+  icon:
+    logo: material/chart-bell-curve
+  features:
+    - content.code.copy
+    - navigation.footer
+    - navigation.sections
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      primary: custom
+      accent: custom
+      toggle: { icon: material/weather-night, name: Dark / ダーク }
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      primary: custom
+      accent: custom
+      toggle: { icon: material/weather-sunny, name: Light / ライト }
+
+extra_css:
+  - assets/course.css
+
+markdown_extensions:
+  - admonition
+  - attr_list
+  - pymdownx.details
+  - pymdownx.superfences
+  - toc:
+      slugify: !!python/object/apply:pymdownx.slugs.slugify { kwds: { case: lower } }
+
+plugins:
+  - search
+  - i18n:
+      languages:
+        - locale: en
+          name: English
+          default: true
+        - locale: ja
+          name: 日本語
+          site_description: ベイズのカーネルとマルコフ圏を、計算と検証つきで学ぶ
+          nav_translations:
+            Home: はじめに
+            The kernel method: カーネルの方法
+            Markov categories: マルコフ圏
+            Where they meet: 二つの見方の合流
+            Reference: 資料
+            Manual: マニュアル（英語）
+  - kernelbook

@@ -1,0 +1,66 @@
+"""What `kernelbook check` prints: for people, for programs, and for GitHub."""
+
+import json
+from collections.abc import Callable, Iterator
+
+import click
+
+from kernelbook.build import Report
+from kernelbook.document import Problem
+
+
+def as_text(reports: list[Report]) -> Iterator[str]:
+    for report in reports:
+        for problem in (*report.warnings, *report.problems):
+            headline, *details = problem.message.split("\n")
+            if problem.warning:
+                headline = click.style(f"warning: {headline}", fg="yellow")
+            else:
+                headline = click.style(headline, fg="red", bold=True)
+            place = click.style(f"{problem.location}:", bold=True)
+            yield "\n    ".join([f"{place} {headline}", *details])
+        count = len(report.problems)
+        status = f"{count} problem{'s' * (count > 1)}" if count else "ok"
+        yield f"{click.style(status, fg='red' if count else 'green', bold=True)}: {report.summary}"
+
+
+def as_json(reports: list[Report]) -> Iterator[str]:
+    def entry(problem: Problem) -> dict[str, object]:
+        place = problem.location
+        return {"file": place.file, "line": place.line, "message": problem.message}
+
+    claims = [
+        {
+            "file": block.location.file,
+            "line": block.location.line,
+            "id": block.id,
+            "verdict": claim.verdict,
+            "counterexample": claim.counterexample if claim.verdict == "refuted" else None,
+        }
+        for report in reports
+        for block, claim in report.claims
+    ]
+    problems = [entry(problem) for report in reports for problem in report.problems]
+    warnings = [entry(warning) for report in reports for warning in report.warnings]
+    yield json.dumps({"claims": claims, "problems": problems, "warnings": warnings}, indent=1)
+
+
+def as_github(reports: list[Report]) -> Iterator[str]:
+    for report in reports:
+        for problem in (*report.warnings, *report.problems):
+            file = _escaped(problem.location.file, "%\r\n:,")
+            level = "warning" if problem.warning else "error"
+            message = _escaped(problem.message, "%\r\n")
+            yield f"::{level} file={file},line={problem.location.line}::{message}"
+        yield report.summary
+
+
+def _escaped(text: str, special: str) -> str:
+    return text.translate({ord(character): f"%{ord(character):02X}" for character in special})
+
+
+FORMATS: dict[str, Callable[[list[Report]], Iterator[str]]] = {
+    "text": as_text,
+    "json": as_json,
+    "github": as_github,
+}

@@ -1,0 +1,258 @@
+"""The cache is never stale, and a warm build does no work."""
+
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from sites import Site, fence, python
+
+
+def edit_in_place(path, text):
+    """An edit that leaves the size and the time as they were."""
+    before = path.stat()
+    path.write_text(text)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def test_a_warm_build_starts_no_worker_and_writes_the_same_bytes(site):
+    site.configure(bilingual=True, theme="material", plugins="  - search\n")
+    blocks = python("import random\nx = random.random()\nobject()", "#a")
+    site.page(blocks + fence("math check #b", "1 + 1 = 2") + "`{python} x`", "index.en.md")
+    site.page(fence("use #a") + fence("use #b") + "`{python} x`", "index.ja.md")
+    assert "1 run, 0 cached, 1 proved, 0 tested, 0 unchecked" in site.build()
+    cold = site.files()
+    site.write(
+        "watch.py",
+        "import atexit, sys, mkdocs.__main__ as m\n"
+        "sys.addaudithook(lambda e, a: e == 'subprocess.Popen' and print('SPAWNED', a[1]))\n"
+        "atexit.register(lambda: print('HEAVY', {'sympy', 'numpy'} & set(sys.modules)))\n"
+        "m.cli(['build'])\n",
+    )
+    status, log = site.run("watch")
+    assert status == 0
+    assert "0 run, 1 cached, 1 proved" in log
+    assert "kernelbook.worker" not in log
+    assert "HEAVY set()" in log
+    assert site.files() == cold
+
+
+def test_editing_prose_runs_nothing(site):
+    site.page("Before.\n\n" + python("x = 1") + "It is `{python} x`.")
+    site.build()
+    site.page("# New\n\nWords, $y$.\n\n" + python("x = 1", "code=shown") + "So `{python} x`!")
+    site.page("Another page.", "other.md")
+    assert "0 run, 1 cached" in site.build()
+    assert "So 1!" in site.text()
+
+
+READERS = {
+    "open": "print(open('data/open.txt').read())",
+    "pathlib": "from pathlib import Path\nprint(Path('data/pathlib.txt').read_text())",
+    "numpy": "import numpy\nprint(int(numpy.loadtxt('data/numpy.txt')))",
+    "pandas": "import pandas\nprint(pandas.read_csv('data/pandas.txt', header=None)[0][0])",
+    "moved": "import os\nos.chdir('data')\nprint(open('moved.txt').read())",
+    "update": "print(open('data/update.txt', 'r+').read())",
+    "thread": "import threading\n"
+    "t = threading.Thread(target=lambda: print(open('data/thread.txt').read()))\n"
+    "t.start(); t.join()",
+    "process": "import os\nos.system('cat data/process.txt');",
+    "native": "import ctypes, os, kernelbook\nkernelbook.depends_on('data/native.txt')\n"
+    "print(os.read(ctypes.CDLL(None).open(b'data/native.txt', 0), 9).decode())",
+}
+
+
+def test_a_changed_file_is_seen_however_it_is_read(site):
+    for name, code in READERS.items():
+        site.page(python(code), f"{name}-page.md")
+        site.write(f"docs/data/{name}.txt", "1")
+    site.build()
+    assert f"1 run, {len(READERS) - 1} cached" in site.build()  # another process is a blind spot
+    for name in READERS:
+        edit_in_place(site.root / f"docs/data/{name}.txt", "2")
+    log = site.build("--verbose")
+    for name in READERS:
+        assert site.printed(f"{name}-page/index.html") == ["2"], name
+    assert "data/open.txt changed" in log
+
+
+def test_modules_listings_absences_and_variables_are_seen(site):
+    pages = {
+        "module": "import helper\nprint(helper.value)",
+        "package": "import sys\nsys.path.append('../lib')\n"
+        "from tools.deep import value\nprint(value)",
+        "optional": "try:\n    from extra import value\nexcept ImportError:\n"
+        "    value = 1\nprint(value)",
+        "listing": "import glob\nprint(len(glob.glob('runs/*.csv')))",
+        "exists": "import os\nprint(1 + os.path.exists('flag'))",
+        "missing": "try:\n    open('later.txt'); print(2)\nexcept OSError:\n    print(1)",
+        "variable": "import os\nprint(os.environ.get('COURSE_SIZE', 1))",
+        "database": "import sqlite3\n"
+        "print(*sqlite3.connect('d.db').execute('select * from t').fetchone())",
+    }
+    for name, code in pages.items():
+        site.page(python(code), f"{name}-page.md")
+    site.write("docs/helper.py", "from inner import value")
+    modules = [site.write(name, "value = 1") for name in ("docs/inner.py", "lib/tools/deep.py")]
+    site.write("docs/runs/a.csv", "")
+    with closing(sqlite3.connect(site.root / "docs/d.db")) as database:
+        database.executescript("create table t(x); insert into t values (1)")
+    site.build(env={"PYTHONDONTWRITEBYTECODE": ""})
+    assert not list(site.root.rglob("__pycache__"))
+    assert f"0 run, {len(pages)} cached" in site.build()
+
+    for module in modules:
+        edit_in_place(module, "value = 2")
+    with closing(sqlite3.connect(site.root / "docs/d.db")) as database:
+        database.executescript("update t set x = 2")
+    for name in ("runs/b.csv", "flag", "later.txt"):
+        site.write(f"docs/{name}", "")
+    site.build(env={"COURSE_SIZE": "2"})
+    for name in set(pages) - {"optional"}:
+        assert site.printed(f"{name}-page/index.html") == ["2"], name
+    site.write("docs/extra.py", "value = 2")
+    site.build()
+    assert site.printed("optional-page/index.html") == ["2"]
+
+
+def test_a_new_package_version_runs_pages_again(site):
+    site.page(python("print(1)"))
+    env = {"PYTHONPATH": str(site.root / "packages")}
+    site.write("packages/thing-1.0.dist-info/METADATA", "Name: thing\nVersion: 1.0")
+    site.build(env=env)
+    (site.root / "packages/thing-1.0.dist-info").rename(site.root / "packages/thing-1.1.dist-info")
+    assert "an installed package" in site.build("--verbose", env=env)
+
+
+def test_a_page_can_opt_out_and_scratch_files_do_not(site):
+    site.page(python("import kernelbook\nkernelbook.never_cache()"))
+    site.page(
+        python("""
+            import pathlib, tempfile
+            with tempfile.TemporaryDirectory() as folder:
+                path = pathlib.Path(folder, "x")
+                path.write_text("1")
+                print(path.read_text())
+        """),
+        "scratch.md",
+    )
+    site.build()
+    assert "1 run, 1 cached" in site.build()
+
+
+def test_failures_are_never_cached(site):
+    site.page(python("open('../runs', 'a').write('x')\n1 / 0"))
+    site.fail()
+    site.fail()
+    assert (site.root / "runs").read_text() == "xx"
+
+
+def test_a_claim_is_cached_alone_but_follows_its_assumptions(site):
+    root = fence("math check", r"\sqrt{x^2} = x")
+    site.page(fence("math assume", "x > 0") + root + fence("math check", "1 = 2"))
+    site.fail()
+    site.page(fence("math assume", "x > 0") + root)
+    assert "0 run, 1 cached, 1 proved" in site.build()
+    site.page(fence("math assume", r"x \in \mathbb{R}") + root)
+    assert "index.md:6" in site.fail()
+
+
+def test_a_changed_macro_checks_its_claims_again(site):
+    site.page(fence("math check", r"\twice{3} = 6"))
+    site.configure(r"macros: {twice: '2 \cdot #1'}")
+    site.build()
+    site.configure(r"macros: {twice: '3 \cdot #1'}")
+    assert "index.md:2" in site.fail()
+
+
+def test_a_file_edited_during_the_build_is_not_cached(site):
+    data = site.write("docs/data.txt", "1")
+    unseen_edit = "import ctypes\nctypes.CDLL(None).system(b'printf 2 > data.txt');"
+    site.page(python(f"print(open('data.txt').read())\n{unseen_edit}"))
+    site.build()
+    assert (site.printed(), data.read_text()) == (["1"], "2")
+    site.build()
+    assert site.printed() == ["2"]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data[: len(data) // 2],
+        lambda data: b"",
+        lambda data: b'{"from": "another program"}',
+        lambda data: data.replace(b"right", b"wrong"),
+    ],
+)
+def test_a_damaged_cache_file_is_ignored(site, damage):
+    site.page(python("print('right')"))
+    site.build()
+    for path in (site.root / ".cache/kernelbook").iterdir():
+        path.write_bytes(damage(path.read_bytes()))
+    assert "1 run" in site.build()
+    assert site.printed() == ["right"]
+
+
+def test_a_cache_that_cannot_be_written_only_costs_time(site):
+    site.write(".cache", "a file where the folder should be")
+    site.page(python("print(1)"))
+    assert "not cached" in site.build("--strict")
+    assert site.printed() == ["1"]
+
+
+def test_a_full_disk_only_costs_time(site):
+    site.page(python("print(1)"))
+    site.write(
+        "full.py",
+        "import errno, pathlib, mkdocs.__main__ as m\n"
+        "def full(path, data):\n"
+        "    path.write_text('half')\n"
+        "    raise OSError(errno.ENOSPC, 'No space left on device')\n"
+        "pathlib.Path.write_bytes = full\n"
+        "m.cli(['build'])\n",
+    )
+    status, log = site.run("full")
+    assert (status, site.printed()) == (0, ["1"])
+    assert "No space left" in log
+    assert not list((site.root / ".cache/kernelbook").iterdir())
+
+
+def test_two_builds_at_once_share_a_cache(site):
+    for number in range(6):
+        site.page(python(f"print({number})"), f"p{number}.md")
+    builds = [site.start("mkdocs", "build", "-d", name) for name in ("site", "second")]
+    for build in builds:
+        log, _ = build.communicate()
+        assert build.returncode == 0, log
+    assert "0 run, 6 cached" in site.build()
+    assert site.printed("p5/index.html") == ["5"]
+
+
+def test_a_copied_checkout_reads_its_own_files(site, tmp_path):
+    site.write("docs/data.txt", "1")
+    site.page(python("print(open('data.txt').read())"))
+    site.build()
+    shutil.copytree(site.root, tmp_path / "copy")
+    copy = Site(tmp_path / "copy")
+    copy.write("docs/data.txt", "2")
+    copy.build()
+    assert copy.printed() == ["2"]
+
+
+def test_the_cache_holds_only_the_present_site(site):
+    for number in range(3):
+        site.page(python(f"print({number})"), f"p{number}.md")
+        site.page(python(f"print({number})"))
+        site.build()
+        (site.root / f"docs/p{number}.md").unlink()
+    assert len(list((site.root / ".cache/kernelbook").iterdir())) == 2
+
+
+def test_a_dirty_build_follows_data(site):
+    site.page(python("print(open('../data.txt').read())"))
+    for value in "12":
+        site.write("data.txt", value)
+        site.build("--dirty")
+        assert site.printed() == [value]

@@ -1,0 +1,136 @@
+"""Markdown as people really save and type it."""
+
+import re
+import textwrap
+
+import pytest
+
+from sites import Site, fence, python, text_of
+
+EXTENSIONS = """\
+markdown_extensions:
+  - admonition
+  - footnotes
+  - pymdownx.arithmatex: {generic: true}
+  - pymdownx.betterem
+  - pymdownx.details
+  - pymdownx.superfences
+  - pymdownx.tabbed: {alternate_style: true}
+"""
+CODE = "if True:\n    print(6 * 7)"
+BLOCK = python(CODE, "code=hidden")
+TRAP = python("1 / 0")
+
+RUNS = {
+    "bom-crlf": ("\ufeff" + BLOCK.replace("\n", "\r\n"), ""),
+    "cr": (BLOCK.replace("\n", "\r"), ""),
+    "tabs": (BLOCK.replace("    ", "\t"), ""),
+    "tildes": (BLOCK.replace("```", "~~~"), ""),
+    "spaces": (BLOCK.replace("python exec", " Python\u3000exec ").replace("`\n", "`  \n"), ""),
+    "front-matter": ("---\ntitle: $x `\nnote: '```python exec'\n---\n" + BLOCK, ""),
+    "no-gaps": (f"Before\n{BLOCK.strip()}\nafter", ""),
+    "no-last-newline": (BLOCK.strip(), ""),
+    "日本語 の名前": (BLOCK, ""),
+    "admonition": ("!!! note\n\n" + textwrap.indent(BLOCK, "    "), 'class="admonition'),
+    "tight-admonition": ("!!! note\n" + textwrap.indent(BLOCK, "\t"), 'class="admonition'),
+    "tab": ('=== "One"\n\n' + textwrap.indent(BLOCK, "    "), 'class="tabbed-block'),
+    "list": ("1. One\n\n" + textwrap.indent(BLOCK, "    "), "<li"),
+    "narrow-list": ("- One\n" + textwrap.indent(BLOCK, "  "), "<li"),
+    "on-the-bullet": ("- " + textwrap.indent(BLOCK, "  ").lstrip(), "<li"),
+    "quote": ("> Quoted\n>\n" + textwrap.indent(BLOCK.strip(), "> "), "<blockquote"),
+    "deep": ("??? tip\n\n    - One\n\n" + textwrap.indent(BLOCK, " " * 8), "<li"),
+}
+NEVER_RUNS = {
+    "no-verb": fence("python", "1 / 0"),
+    "titled": fence('python title="exec.py"', "1 / 0"),
+    "nested": f"````markdown\n{TRAP}````\n",
+    "nested-in-tildes": f"~~~\n{TRAP}~~~\n",
+    "comment": f"Text <!--\n{TRAP}-->\n",
+    "indented": "Text\n\n" + textwrap.indent(TRAP + "$\\oops$\n", "    "),
+    "span": "`` `{python} 1 / 0` `` and `$\\oops$` and <code>$\\oops$</code>",
+}
+PROSE = {
+    "money": ("$5 or $10, US$3/$4, and \\$x\\$", "$5 or $10, US$3/$4, and $x$"),
+    "money-and-math": (
+        "It costs $5 when $x$ is low",
+        "It costs $5 when <math><mi>x</mi></math> is",
+    ),
+    "underscores": ("$a_1 * b$ and $c_2 * d$", "<mi>b</mi></math> and <math>"),
+    "pipes": ("a | b\n- | -\n$|x|$ | 2", "<td><math>"),
+    "wrapped": (
+        "事後分布は\n尤度に**比例**\nします。\n$x$ も",
+        "事後分布は尤度に<strong>比例</strong>します。<math>",
+    ),
+    "english-wrap": ("one\ntwo", "one\ntwo"),
+    "bold": (
+        "これは**「核」**と*「形」*です",
+        "これは<strong>「核」</strong>と<em>「形」</em>です",
+    ),
+    "code-keeps-lines": ("```\n一\n二\n```", "一\n二"),
+    "alt": ("![the rate $\\lambda$](https://example.org/$a$.png)", 'alt="the rate λ"'),
+    "quoted-math": ("> $$\n> a > b\n> $$", "<mi>a</mi><mo>&gt;</mo><mi>b</mi></math>"),
+    "brackets": ("\\(x\\) and \\[1\\]", "<math><mi>x</mi></math> and [1]"),
+    "rows": ("$$a \\\\[2pt] b$$", "<mi>a</mi></mtd></mtr><mtr><mtd><mi>b</mi>"),
+    "text-stays-text": ("$\\text{<b>}$", "&lt;b&gt;"),
+}
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    site = Site(tmp_path_factory.mktemp("markdown"))
+    site.configure(theme="material", plugins="  - search\n", extra=EXTENSIONS)
+    for name, text in NEVER_RUNS.items():
+        site.page(text, f"{name}.md")
+    for name, (text, _) in (RUNS | PROSE).items():
+        site.page(text, f"{name}.md")
+    site.page(
+        "# The rate $\\lambda^2$\n\n## Why $\\frac{a}{b}$\n\nA $\\theta$ of `{python} 6 * 7`.",
+        "rate.md",
+    )
+    site.log = site.build("--strict")
+    return site
+
+
+def article(site, name):
+    return re.search(r"<article.*?</article>", site.html(f"{name}/index.html"), re.DOTALL)[0]
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_fence_runs_where_it_stands(built, name):
+    assert built.printed(f"{name}/index.html") == ["42"]
+    html, container = article(built, name), RUNS[name][1]
+    assert "<p><div" not in html
+    if container:
+        inside = html[html.rindex(container) : html.index("kb-block")]
+        assert not re.search("</(li|div|blockquote)>", inside)
+
+
+@pytest.mark.parametrize("name", NEVER_RUNS)
+def test_quoted_code_is_left_alone(built, name):
+    html = article(built, name)
+    assert "1 / 0" in html + text_of(html)
+    assert "kb-block" not in html
+
+
+@pytest.mark.parametrize("name", PROSE)
+def test_prose(built, name):
+    assert PROSE[name][1] in article(built, name)
+
+
+def test_headings_and_contents_are_typeset_and_titles_are_text(built):
+    html = built.html("rate/index.html")
+    assert "<title>The rate λ² - Test</title>" in html
+    assert '<h2 id="why">Why <math><mfrac>' in html
+    assert re.search(r'href="#why" class="md-nav__link">.{0,200}?Why <math>', html, re.DOTALL)
+
+
+def test_the_search_index_holds_plain_text(built):
+    index = built.html("search/search_index.json")
+    assert "A \\u03b8 of 42." in index
+    assert "<math" not in index
+
+
+def test_no_slot_is_left_anywhere(built):
+    for name, content in built.files().items():
+        if name.suffix in (".html", ".json"):
+            assert not re.search(r"[\ufdd0-\ufdef]|\\ufd[de]", content.decode()), name
