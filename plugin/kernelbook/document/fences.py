@@ -28,7 +28,7 @@ OPTIONS: dict[str, dict[str, dict[str, tuple[str, ...]]]] = {
         "assume": {"hide": FLAG, "fresh": FLAG},
         "define": {"hide": FLAG},
         "check": {"proof": ("folded", "shown"), **_CLAIM, **_DRAWING},
-        "draw": _DRAWING,
+        "draw": {"unfold": FLAG, **_DRAWING},
     },
     "claims": {"list": {}},
 }

@@ -13,6 +13,10 @@ _MODULES = {
     "models.network": ("Network",),
     "models.possibilistic": ("Relation", "Subset"),
     "models.spaces": ("Space",),
+    "drawing.pictures": ("draw",),
+    "notation.theory": ("Theory",),
+    "proof.equations": ("Equation", "deterministic"),
+    "proof.prover": ("Proof", "equal", "prove"),
     "terms": (
         "UNIT",
         "BoundaryError",

@@ -4,7 +4,7 @@ A wire is a number. It has one source and any number of readers, so copying, dis
 swapping leave no trace, and the comonoid axioms hold by construction.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -25,6 +25,8 @@ from kernelbook.markov.terms import (
 )
 
 MAX_PARTS = 5_000_000  # a term that reuses its own parts can be exponentially large
+
+Key = tuple[tuple[tuple[int, tuple[int, ...]], ...], tuple[int, ...]]
 
 
 class Node(NamedTuple):
@@ -53,8 +55,53 @@ class Graph(NamedTuple):
         return types
 
 
-def graph_of(term: Term, *, unfold: bool = True) -> Graph:
-    """Every box of `term`, as written. Without `unfold`, a `Named` term stays one node."""
+class Symbols:
+    """Numbers generators, so that two get one number exactly when they are the same generator."""
+
+    def __init__(self, folded: Container[str] = ()) -> None:
+        self.folded = folded
+        self._numbers: dict[object, int] = {}
+        self._known: dict[int, tuple[int, Generator]] = {}  # holding the box keeps its id unique
+
+    def __call__(self, box: Generator) -> int:
+        if (known := self._known.get(id(box))) is None:
+            what: object
+            if isinstance(box, Box):
+                what = box.name, box.deterministic
+            elif isinstance(box, Conditional):
+                what = len(box.given), self.key_of(box.joint)
+            else:
+                what = "named", box.name, self.key_of(box.body)
+            number = self._numbers.setdefault(
+                (what, box.dom.names, box.cod.names), len(self._numbers)
+            )
+            known = self._known[id(box)] = number, box
+        return known[0]
+
+    def key(self, normal: Graph) -> Key:
+        """The same for two normal forms of one type exactly when they are equal."""
+        return tuple([(self(node.box), node.inputs) for node in normal.nodes]), normal.outputs
+
+    def key_of(self, term: Term) -> Key:
+        return self.key(normalize(graph_of(term, folded=self.folded)))
+
+
+def is_deterministic(box: Generator) -> bool:
+    return isinstance(box, Box) and box.deterministic
+
+
+def upstream(nodes: tuple[Node, ...], wires: Iterable[int]) -> set[int]:
+    """The positions of the nodes that `wires` depend on."""
+    needed, found = set(wires), set()
+    for position in reversed(range(len(nodes))):
+        if not needed.isdisjoint(nodes[position].outputs):
+            found.add(position)
+            needed.update(nodes[position].inputs)
+    return found
+
+
+def graph_of(term: Term, *, folded: Container[str] = ()) -> Graph:
+    """Every box of `term`, as written. A name in `folded` stays one node."""
     nodes: list[Node] = []
     outputs: list[int] = []
     fresh = len(term.dom)
@@ -68,7 +115,7 @@ def graph_of(term: Term, *, unfold: bool = True) -> Graph:
             pending += (part.second, iter(middle), sink), (part.first, source, middle)
         elif type(part) is Tensor:
             pending += (part.right, source, sink), (part.left, source, sink)
-        elif type(part) is Named and unfold:
+        elif type(part) is Named and part.name not in folded:
             pending.append((part.body, source, sink))
         else:
             wires = tuple(islice(source, len(part.dom)))
@@ -92,7 +139,7 @@ def graph_of(term: Term, *, unfold: bool = True) -> Graph:
 
 def normalize(graph: Graph) -> Graph:
     """Run a deterministic box once for each input, drop what nobody reads, and renumber."""
-    return _ordered(_merged(graph))
+    return ordered(merged(graph))
 
 
 def normal_form(term: Term) -> Graph:
@@ -100,7 +147,8 @@ def normal_form(term: Term) -> Graph:
     return normalize(graph_of(term))
 
 
-def _merged(graph: Graph) -> Graph:
+def merged(graph: Graph) -> Graph:
+    """Share the runs of a deterministic box on the same wires. No other box is ever shared."""
     same: dict[int, int] = {}
     results: dict[object, tuple[int, ...]] = {}
     nodes = []
@@ -118,7 +166,7 @@ def _merged(graph: Graph) -> Graph:
     return Graph(graph.dom, graph.cod, tuple(nodes), outputs)
 
 
-def _ordered(graph: Graph) -> Graph:
+def ordered(graph: Graph) -> Graph:
     """Number the wires by an ordered walk back from the outputs, which skips unread boxes."""
     source = {wire: node for node in graph.nodes for wire in node.outputs}
     number = {wire: wire for wire in graph.inputs}

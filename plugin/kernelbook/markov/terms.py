@@ -4,7 +4,7 @@ The category is strict: `(X @ Y) @ Z == X @ (Y @ Z)` and `I @ X == X`, so the as
 unitors are identities. Names are TeX. Nothing here recurses, so terms may be of any depth.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from kernelbook.document import Exhibit, KernelbookError, Showable
@@ -13,8 +13,10 @@ from kernelbook.document import Exhibit, KernelbookError, Showable
 class BoundaryError(KernelbookError):
     """Two boundaries that had to be the same object are not."""
 
-    def __init__(self, message: str, left: object, right: object) -> None:
-        super().__init__(message)
+    def __init__(
+        self, message: str, left: object, right: object, offset: int | None = None
+    ) -> None:
+        super().__init__(message, offset=offset)
         self.left = left
         self.right = right
 
@@ -22,14 +24,14 @@ class BoundaryError(KernelbookError):
 class Object:
     """A product of named wires: `Object("X") @ Object("Y")`, or `Object("X", "Y")`."""
 
-    __slots__ = ("_names", "_size", "halves")
+    __slots__ = ("_halves", "_names", "_size")
 
     def __init__(self, *names: str) -> None:
         if not all(isinstance(name, str) and name for name in names):
             raise KernelbookError('an object takes a name for each wire: Object("X", "Y")')
         self._names: tuple[str, ...] | None = names
         self._size = len(names)
-        self.halves: tuple[Object, Object] | None = None  # the bracketing, as it was written
+        self._halves: tuple[Object, Object] | None = None
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -41,8 +43,8 @@ class Object:
                 part = pending.pop()
                 if part._names is not None:
                     names += part._names
-                elif part.halves:
-                    pending += reversed(part.halves)
+                elif part._halves:
+                    pending += reversed(part._halves)
             self._names = tuple(names)
         return self._names
 
@@ -51,7 +53,7 @@ class Object:
             return NotImplemented
         product = Object.__new__(Object)
         product._names, product._size = None, self._size + other._size
-        product.halves = (self, other)
+        product._halves = (self, other)
         return product
 
     def __len__(self) -> int:
@@ -88,10 +90,22 @@ UNIT = Object()
 
 
 class Term(Showable):
-    """A morphism `dom → cod`, as it was written. `==` is identity; see `equal` and `prove`."""
+    """A morphism `dom → cod`, as it was written. `==` asks the prover."""
 
     dom: Object
     cod: Object
+
+    @property
+    def category(self) -> "Free":
+        return Free()
+
+    def __eq__(self, other: object) -> bool:
+        from kernelbook.markov.proof.prover import equal
+
+        return equal(self, other) if isinstance(other, Term) else NotImplemented
+
+    # A dict tells terms apart as they were written; only boxes are found by name.
+    __hash__ = object.__hash__
 
     def __rshift__(self, other: "Term") -> "Term":
         return Compose(self, other) if isinstance(other, Term) else NotImplemented
@@ -119,7 +133,7 @@ class Term(Showable):
         return f"${self.tex}$"
 
     def exhibit(self) -> Exhibit:
-        from kernelbook.markov.pictures import draw
+        from kernelbook.markov.drawing.pictures import draw
 
         return draw(self).exhibit()
 
@@ -136,6 +150,9 @@ class Box(Term):
     def __init__(self, name: str, dom: Object, cod: Object, *, deterministic: bool = False) -> None:
         self.name, self.dom, self.cod = name, _object(dom), _object(cod)
         self.deterministic = deterministic
+
+    def __hash__(self) -> int:
+        return hash(self.name)
 
 
 class Conditional(Term):
@@ -212,6 +229,59 @@ class Tensor(Term):
     def __init__(self, left: Term, right: Term) -> None:
         self.left, self.right = left, right
         self.dom, self.cod = left.dom @ right.dom, left.cod @ right.cod
+
+
+class Free:
+    """The structure that the combinators ask of a category, on terms."""
+
+    identity, copy, discard, swap = Identity, Copy, Discard, Swap
+
+    def wires(self, space: Object) -> list[Object]:
+        return list(_object(space))
+
+    def product(self, spaces: Sequence[Object]) -> Object:
+        return Object(*(name for space in spaces for name in space.names))
+
+    def conditional(self, joint: Term, given: Object, rest: Object) -> Term:
+        return Conditional(joint, given)
+
+
+def parts(term: Term) -> Iterator[Term]:
+    """Each distinct part of a term once, with those inside definitions and conditionals."""
+    seen: set[int] = set()
+    pending = [term]
+    while pending:
+        if id(part := pending.pop()) in seen:
+            continue
+        seen.add(id(part))
+        yield part
+        if type(part) is Compose:
+            pending += part.second, part.first
+        elif type(part) is Tensor:
+            pending += part.right, part.left
+        elif type(part) is Named:
+            pending.append(part.body)
+        elif type(part) is Conditional:
+            pending.append(part.joint)
+
+
+def bottom_up(term: Term, unfolds: Callable[[Named], bool]) -> Iterator[tuple[Term, list[Term]]]:
+    """Each distinct part of a term with its own parts, which come before it."""
+    done: set[int] = set()
+    pending = [term]
+    while pending:
+        part, inner = pending[-1], []
+        if isinstance(part, Compose):
+            inner = [part.first, part.second]
+        elif isinstance(part, Tensor):
+            inner = [part.left, part.right]
+        elif isinstance(part, Named) and unfolds(part):
+            inner = [part.body]
+        if missing := [each for each in inner if id(each) not in done]:
+            pending += missing
+        elif id(pending.pop()) not in done:
+            done.add(id(part))
+            yield part, inner
 
 
 # What a graph's nodes hold.

@@ -1,0 +1,1 @@
+"""String diagrams: from a term to plain geometry."""

@@ -1,0 +1,176 @@
+"""A place in the tokens, and the small things read there: scripts, names and objects."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from kernelbook.document import KernelbookError
+from kernelbook.markov.notation.tokens import Token
+from kernelbook.markov.printing import plain
+from kernelbook.markov.terms import UNIT, Object
+
+_REMEDIES = {
+    r"\times": r"write the product with \otimes",
+    r"\cdot": r"write composition with `;` or \circ",
+    r"\neq": "write `=`, and give the block the option expect=refuted",
+    r"\ne": "write `=`, and give the block the option expect=refuted",
+    r"\approx": r"write `=`, or `=_{s\text{-a.s.}}` for almost-sure equality",
+    r"\simeq": r"write `=`, or `=_{s\text{-a.s.}}` for almost-sure equality",
+    r"\forall": "declare the morphism with `markov assume`; a claim holds for all that are declared",
+    r"\exists": r"name the witness, such as \mathrm{Condit}(s)",
+    "a.s.": r"name the state, as in `f =_{s\text{-a.s.}} g`",
+    "text": r"write almost-sure equality as `f =_{s\text{-a.s.}} g`",
+}
+_UNITS = ("I", r"\mathrm{I}", r"\mathbf{1}", r"\mathbb{1}", r"\mathbf{I}")
+MAX_POWER = 1000
+
+
+class Name(NamedTuple):
+    base: str
+    sub: list[Token]
+    sup: list[Token]
+    token: Token
+
+    @property
+    def tex(self) -> str:
+        return self.base + _script("_", self.sub) + _script("^", self.sup)
+
+
+def tex_of(tokens: list[Token]) -> str:
+    spelt = {"†": r"\dagger", "⊗": r"\otimes", "∘": r"\circ"}
+    pieces = [spelt.get(token.kind, token.tex) for token in tokens]
+    return "".join(
+        piece + " " * (piece[:1] == "\\" and piece[-1].isalpha() and after[:1].isalpha())
+        for piece, after in zip(pieces, [*pieces[1:], ""], strict=False)
+    )
+
+
+def _script(mark: str, tokens: list[Token]) -> str:
+    return f"{mark}{{{tex_of(tokens)}}}" if tokens else ""
+
+
+class Cursor:
+    def __init__(self, tokens: list[Token], objects: Mapping[str, Object]) -> None:
+        if tokens[-1].kind != "end":
+            last = tokens[-1]
+            tokens = [*tokens, Token("end", "", last.line, last.end, last.end)]
+        self.tokens, self.objects, self.at = tokens, objects, 0
+
+    def over(self, tokens: list[Token]) -> "Cursor":
+        return Cursor(tokens or [self.tokens[-1]], self.objects)
+
+    @property
+    def next(self) -> Token:
+        return self.tokens[self.at]
+
+    @property
+    def last(self) -> Token:
+        return self.tokens[self.at - 1]
+
+    def take(self, *kinds: str) -> Token | None:
+        if (token := self.tokens[self.at]).kind not in kinds:
+            return None
+        self.at += token.kind != "end"
+        return token
+
+    def need(self, kind: str, wanted: str = "") -> Token:
+        if token := self.take(kind):
+            return token
+        raise self.unexpected(wanted or f"`{kind}`")
+
+    def unexpected(self, wanted: str) -> KernelbookError:
+        token = self.next
+        found = "nothing" if token.kind == "end" else f"`{token.tex}`"
+        remedy = f"; {_REMEDIES[token.kind]}" if token.kind in _REMEDIES else ""
+        return KernelbookError(f"expected {wanted}, but found {found}{remedy}", offset=token.line)
+
+    def argument(self) -> list[Token]:
+        """One token, or those between a pair of braces."""
+        start = self.at
+        if not self.take("{"):
+            if self.next.kind in ("end", "}", "_", "^"):
+                raise self.unexpected("a subscript or superscript")
+            self.at += 1
+            return self.tokens[start : self.at]
+        depth = 1
+        while depth:
+            depth += (self.next.kind == "{") - (self.next.kind == "}")
+            self.at += 1
+        return self.tokens[start + 1 : self.at - 1]
+
+    def scripts(self) -> tuple[list[Token], list[Token]]:
+        found: dict[str, list[Token]] = {}
+        while mark := self.take("_", "^"):
+            if mark.kind in found:
+                raise KernelbookError(
+                    f"two `{mark.kind}` in a row; put braces around the first part",
+                    offset=mark.line,
+                )
+            found[mark.kind] = self.argument()
+        return found.get("_", []), found.get("^", [])
+
+    def name(self, wanted: str = "a name") -> Name:
+        token = self.need("name", wanted)
+        base = token.tex
+        while len(self.last.tex) == len(self.next.tex) == 1 and self.next.kind == "name":
+            if self.last.end != self.next.start:
+                break
+            base += self.need("name").tex
+        if len(base) > len(token.tex):
+            base = rf"\mathrm{{{base}}}"
+        primes = self._primes()
+        sub, sup = self.scripts()
+        if sup and all(each.kind == "'" for each in sup):
+            primes, sup = primes + "'" * len(sup), []
+        return Name(base + primes + self._primes(), sub, sup, token)
+
+    def _primes(self) -> str:
+        return "".join(token.tex for token in iter(lambda: self.take("'"), None))
+
+    def object(self) -> Object:
+        product = self._factor()
+        while self.take("⊗"):
+            product @= self._factor()
+        return product
+
+    def _factor(self) -> Object:
+        if self.take("("):
+            inner = self.object()
+            self.need(")")
+            return inner
+        name = self.name("an object")
+        word = name.base.removeprefix(r"\mathrm{").removesuffix("}")
+        if len(name.token.tex) == 1 < len(word) and word.isalpha() and word.isupper():
+            raise KernelbookError(
+                rf"`{word}` has two readings; write `{' ⊗ '.join(word)}` for the product, "
+                rf"or `\mathrm{{{word}}}` for one object",
+                offset=name.token.line,
+            )
+        count, exponent = 1, tex_of(name.sup)
+        if (digits := exponent.removeprefix(r"\otimes")).isdigit():
+            if digits == exponent or int(digits) > MAX_POWER:
+                raise KernelbookError(
+                    f"cannot read the object `{plain(name.tex)}`; write a power as "
+                    rf"X^{{\otimes 2}}, up to {MAX_POWER}, or number objects with a subscript",
+                    offset=name.token.line,
+                )
+            count, name = int(digits), name._replace(sup=[])
+        one = UNIT if name.tex in _UNITS else self.objects.get(name.tex, Object(name.tex))
+        return Object(*one.names * count)
+
+    def object_list(self) -> list[Object]:
+        """All that is left, as objects between commas. `A, (X, Y)` gives three."""
+        found = []
+        while True:
+            start = self.at
+            if self.take("("):
+                inner = self.object()
+                if self.take(","):
+                    found += [inner, self.object()]
+                    self.need(")")
+                    break
+                self.at = start
+            found.append(self.object())
+            if not self.take(","):
+                break
+        self.need("end", r"`,` or \otimes between objects")
+        return found

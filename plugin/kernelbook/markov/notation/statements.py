@@ -1,0 +1,158 @@
+"""Reads chains of equations, and the separators between statements."""
+
+import re
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from typing import NamedTuple
+
+from kernelbook.document import KernelbookError
+from kernelbook.markov.notation.cursor import Cursor, tex_of
+from kernelbook.markov.notation.term_reader import TermReader, at_line
+from kernelbook.markov.notation.tokens import Token, tokens_of
+from kernelbook.markov.proof.equations import Equation, deterministic
+from kernelbook.markov.terms import Object, Term
+
+_RELATIONS = ("=", r"\overset")
+
+
+class Written(NamedTuple):
+    """An equation, with its line in the block and its source."""
+
+    equation: Equation
+    line: int
+    source: str
+
+
+class StatementReader:
+    def __init__(
+        self, source: str, objects: Mapping[str, Object], morphisms: Mapping[str, Term]
+    ) -> None:
+        self.source, self.morphisms = source, morphisms
+        self.cursor = Cursor(tokens_of(source), objects)
+        self._unseparated: list[int] = []
+
+    @property
+    def tex(self) -> str:
+        """The source, with a separator where only a line break, which TeX ignores, made one."""
+        cuts = [0, *self._unseparated, len(self.source)]
+        return r", \quad".join(self.source[start:end] for start, end in pairwise(cuts))
+
+    def statements(self) -> Iterator[None]:
+        """Stop at the start of each statement."""
+        cursor = self.cursor
+        cursor.take(",")
+        while True:
+            yield
+            if cursor.take("∈"):  # "in C"
+                cursor.name("the name of the category")
+            end = cursor.last.end
+            punctuated = list(iter(lambda: cursor.take(",", "."), None))
+            if cursor.next.kind == "end":
+                return
+            if not punctuated and not cursor.next.after:
+                raise cursor.unexpected(r"`;`, \otimes, `=`, or a comma before a new statement")
+            if not punctuated and cursor.next.after == "newline":
+                self._unseparated.append(end)
+
+    def ahead(self, *kinds: str) -> Token:
+        """The first of `kinds` to come outside all brackets, or else the end."""
+        depth = 0
+        for at in range(self.cursor.at, len(self.cursor.tokens)):
+            if (token := self.cursor.tokens[at]).kind in kinds and depth <= 0:
+                break
+            depth += (token.kind in ("(", "{")) - (token.kind in (")", "}"))
+        return token
+
+    def term(self) -> Term:
+        return TermReader(self.cursor, self.morphisms).term()
+
+    def deterministic_terms(self) -> list[Term]:
+        """The terms of `f, g \\text{ deterministic}`; none if the statement is of another kind."""
+        if self.ahead("deterministic", ":", ":=", "∈", *_RELATIONS).kind != "deterministic":
+            return []
+        terms = [self.term()]
+        while self.cursor.take(","):
+            terms.append(self.term())
+        self.cursor.need("deterministic", r"\text{ deterministic}")
+        return terms
+
+    def chains(self) -> list[list[Written]]:
+        """One statement, as chains of equations."""
+        first = self.cursor.next
+        if terms := self.deterministic_terms():
+            source = self._quote(first, self.cursor.last)
+            return [[Written(deterministic(term), first.line, source)] for term in terms]
+        return [self._chain()]
+
+    def _chain(self) -> list[Written]:
+        cursor = self.cursor
+        reader = TermReader(cursor, self.morphisms)
+        starts, drafts, ends = [cursor.next], [reader.draft()], [cursor.last]
+        relations: list[tuple[Token, Term | None]] = []
+        while sign := cursor.take(*_RELATIONS):
+            relations.append((sign, self._qualifier(sign, reader)))
+            starts.append(cursor.next)
+            drafts.append(reader.draft())
+            ends.append(cursor.last)
+        if not relations:
+            raise cursor.unexpected(r"`;`, \otimes or `=`")
+        throughout = self._closing_qualifier(reader)
+        states = [throughout if state is None else state for _, state in relations]
+        for (left, right), state in zip(pairwise(drafts), states, strict=True):
+            reader.inference.same(left.dom, right.dom)
+            reader.inference.same(left.cod, right.cod)
+            if state is not None:
+                reader.inference.same(state.cod.names, left.dom)
+        terms = [reader.inference.finish(draft) for draft in drafts]
+        chain = []
+        for at, (sign, _) in enumerate(relations):
+            with at_line(sign.line):
+                equation = Equation(terms[at], terms[at + 1], states[at])
+            chain.append(Written(equation, sign.line, self._quote(starts[at], ends[at + 1])))
+        return chain
+
+    def _qualifier(self, sign: Token, reader: TermReader) -> Term | None:
+        """The state in `=_{s\\text{-a.s.}}`, `=_s` or `\\overset{s}{=}`."""
+        cursor = self.cursor
+        if sign.kind == r"\overset":
+            tokens = cursor.argument()
+            cursor.need("=")
+        elif cursor.take("_", "^"):
+            tokens = cursor.argument()
+        else:
+            return None
+        note = tex_of(tokens)
+        is_remark = re.fullmatch(r"\\(mathrm|text)\{[^{}]*\}|\(?(\d+|\*|\?)\)?|", note)
+        if is_remark and note not in self.morphisms and not any(t.kind == "a.s." for t in tokens):
+            if any(token.kind == "text" for token in tokens):
+                raise cursor.over(tokens).unexpected("a state")
+            return None
+        return self._state(tokens, reader, sign.line)
+
+    def _closing_qualifier(self, reader: TermReader) -> Term | None:
+        """The state in a closing `\\quad s\\text{-a.s.}`, with or without brackets."""
+        cursor = self.cursor
+        start = cursor.at + (cursor.next.kind == ",")
+        end = start
+        while cursor.tokens[end].kind not in ("a.s.", "end", ":", "deterministic", *_RELATIONS):
+            end += 1
+        if cursor.tokens[end].kind != "a.s.":
+            return None
+        tokens = cursor.tokens[start : end + 1]
+        cursor.at = end + 1
+        if tokens[0].kind == "(" and cursor.take(")"):
+            tokens = tokens[1:]
+        return self._state(tokens, reader, tokens[0].line)
+
+    def _state(self, tokens: list[Token], reader: TermReader, line: int) -> Term:
+        while tokens and tokens[-1].kind in ("a.s.", "-"):
+            tokens = tokens[:-1]
+        if not tokens:
+            raise KernelbookError(
+                r"almost surely with respect to which state? Write `f =_{s\text{-a.s.}} g`",
+                offset=line,
+            )
+        return reader.inside(tokens)
+
+    def _quote(self, first: Token, last: Token) -> str:
+        return " ".join(re.sub(r"\\\\|&", " ", self.source[first.start : last.end]).split())

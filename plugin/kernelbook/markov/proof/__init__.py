@@ -1,0 +1,1 @@
+"""Proofs and counterexamples for equations between terms."""

@@ -1,0 +1,100 @@
+"""From a graph back to a term that draws well: boxes in rows, few copies and few swaps."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import reduce
+from itertools import groupby
+from operator import matmul, rshift
+
+from kernelbook.markov.graph import Graph, Node
+from kernelbook.markov.terms import Copy, Discard, Identity, Object, Swap, Term
+
+
+def term_of(graph: Graph, shown: Callable[[Node], Term] = lambda node: node.box) -> Term:
+    """A term with this graph, in which each node appears as `shown(node)`."""
+    return _Reader(graph, shown).term()
+
+
+class _Reader:
+    """Builds the term from its outputs backwards, so that each wire starts where it is needed."""
+
+    def __init__(self, graph: Graph, shown: Callable[[Node], Term]) -> None:
+        self.graph, self.shown, self.types = graph, shown, graph.types()
+        self.row = list(graph.outputs)  # the wires that enter what has been built
+        self.layers: list[Term] = []
+        self.readers = Counter(wire for node in graph.nodes for wire in node.inputs)
+
+    def term(self) -> Term:
+        waiting = list(self.graph.nodes)
+        while waiting:
+            ready = [n for n in waiting if not any(self.readers[w] for w in n.outputs)]
+            waiting = [n for n in waiting if any(self.readers[w] for w in n.outputs)]
+            self.prepend(ready)
+        self.gather(list(self.graph.inputs))
+        return reduce(rshift, reversed(self.layers)) if self.layers else Identity(self.graph.dom)
+
+    def prepend(self, nodes: Sequence[Node]) -> None:
+        """Put a row of boxes before the term, each where its outputs are read on average."""
+        made = {wire for node in nodes for wire in node.outputs}
+        places: list[tuple[float, Node | int]] = [
+            (at, wire) for at, wire in enumerate(self.row) if wire not in made
+        ]
+        for node in nodes:
+            reads = [at for at, wire in enumerate(self.row) if wire in node.outputs]
+            places.append((sum(reads) / len(reads) if reads else len(self.row), node))
+            self.readers.subtract(node.inputs)
+        cells = [cell for _, cell in sorted(places, key=lambda place: place[0])]
+        self.gather([w for c in cells for w in (c.outputs if isinstance(c, Node) else [c])])
+        self.layers.append(
+            _product([self.shown(c) if isinstance(c, Node) else self.wire(c) for c in cells])
+        )
+        self.row = [w for c in cells for w in (c.inputs if isinstance(c, Node) else [c])]
+
+    def gather(self, wanted: list[int]) -> None:
+        """Copy, discard and swap the wires `wanted` into the present row."""
+        places: dict[int, list[int]] = {}
+        for at, wire in enumerate(wanted):
+            places.setdefault(wire, []).append(at)
+        # A wire that passes by more than once keeps its strands apart.
+        origins = [
+            places[wire].pop(0) if len(places[wire]) > 1 else places[wire][0] for wire in self.row
+        ]
+        self.sort(origins, wanted)
+        uses = Counter(origins)
+        fans = [self.fan(wire, uses[at]) for at, wire in enumerate(wanted)]
+        if not all(isinstance(fan, Identity) for fan in fans):
+            self.layers.append(_product(fans))
+
+    def sort(self, origins: list[int], wanted: list[int]) -> None:
+        """Undo the disorder of `origins` with rows of neighbouring swaps."""
+        while origins != sorted(origins):
+            cells: list[Term] = []
+            at = 0
+            while at < len(origins):
+                pair = origins[at : at + 2]
+                if pair != sorted(pair):
+                    origins[at : at + 2] = pair[::-1]
+                    cells.append(Swap(*(self.wire(wanted[o]).dom for o in pair[::-1])))
+                else:
+                    cells.append(self.wire(wanted[pair[0]]))
+                at += len(cells[-1].dom)
+            self.layers.append(_product(cells))
+
+    def fan(self, wire: int, uses: int) -> Term:
+        kind = self.wire(wire).dom
+        if uses <= 1:
+            return Identity(kind) if uses else Discard(kind)
+        if uses == 2:
+            return Copy(kind)
+        return Copy(kind) >> self.fan(wire, uses // 2) @ self.fan(wire, uses - uses // 2)
+
+    def wire(self, wire: int) -> Term:
+        return Identity(Object(self.types[wire]))
+
+
+def _product(cells: Sequence[Term]) -> Term:
+    """The product of `cells`, with neighbouring identities joined."""
+    joined: list[Term] = []
+    for idle, run in groupby(cells, key=lambda cell: isinstance(cell, Identity)):
+        joined += [Identity(reduce(matmul, (cell.dom for cell in run)))] if idle else run
+    return reduce(matmul, joined) if joined else Identity()

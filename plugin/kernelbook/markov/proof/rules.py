@@ -1,0 +1,146 @@
+"""The rules of a proof, and their names. The only axiom beyond Markov's is CONDIT."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import reduce
+
+from kernelbook.document import Label, Phrase
+from kernelbook.markov.graph import Graph, Symbols, graph_of, is_deterministic, merged, ordered
+from kernelbook.markov.proof.equations import Equation
+from kernelbook.markov.proof.rewriting import Rule
+from kernelbook.markov.terms import (
+    Box,
+    Compose,
+    Conditional,
+    Copy,
+    Discard,
+    Identity,
+    Named,
+    Tensor,
+    Term,
+    bottom_up,
+    parts,
+)
+
+MAX_EXPLAINED = 2000  # boxes; a larger step is put down to the Markov axioms as a whole
+
+
+def conditionals(terms: Iterable[Term], symbols: Symbols) -> dict[int, tuple[Conditional, Term]]:
+    """Each conditional in `terms`, inner ones first, with its shortest name."""
+    found: dict[int, tuple[Conditional, Term]] = {}
+    for part in reversed([part for term in terms for part in parts(term)]):
+        if isinstance(box := _resolved(part), Conditional):
+            _, best = found.setdefault(symbols(box), (box, part))
+            if isinstance(part, Named) and (
+                not isinstance(best, Named) or len(part.name) < len(best.name)
+            ):
+                found[symbols(box)] = box, part
+    return dict(sorted(found.items()))
+
+
+def condit_rule(box: Conditional, name: Term) -> Rule:
+    """s = s ; (Δ ⊗ !) ; (id ⊗ F), where F also reads the input of s if there is one."""
+    joint, given, parameter = box.joint, box.given, box.joint.dom
+    forget, recover = Copy(given) @ Discard(box.cod), Identity(given) @ name
+    if not parameter:
+        return Rule(Phrase("markov.condit"), joint, joint >> forget >> recover)
+    rebuilt = Copy(parameter) >> joint @ parameter >> forget @ parameter >> recover
+    return Rule(Phrase("markov.condit_with_input"), joint, rebuilt)
+
+
+def hypothesis_rule(hypothesis: Equation) -> Rule:
+    name = Phrase("markov.hypothesis", (f"${hypothesis.tex}$",))
+    return Rule(name, *hypothesis.sides, (hypothesis,))
+
+
+def joined(names: Sequence[Label]) -> Label:
+    return reduce(lambda a, b: Phrase("markov.and", (a, b)), dict.fromkeys(names))
+
+
+def definitions_between(left: Term, right: Term) -> list[Label]:
+    """The definitions that one side shows by name and the other does not, conditionals aside."""
+    names = {p.name for side in (left, right) for p in parts(side) if isinstance(p, Named)}
+    ours, theirs = (_visible(graph_of(side, folded=names)) for side in (left, right))
+    return [
+        _definition(name)
+        for name, named in (ours | theirs).items()
+        if (name in ours) != (name in theirs) and not isinstance(_resolved(named), Conditional)
+    ]
+
+
+def axioms_between(left: Term, right: Term) -> list[Label]:
+    """Why two terms with one normal form are equal. Nothing, if they are the same diagram."""
+    if len(graph_of(left).nodes) + len(graph_of(right).nodes) > MAX_EXPLAINED:
+        return [Phrase("markov.axioms")]
+    unfolded, folded = _names_to_unfold(left, right)
+    reasons = [_definition(name) for name in unfolded]
+    symbols = Symbols(folded)
+    graphs = [graph_of(side, folded=folded) for side in (left, right)]
+    read = [ordered(graph) for graph in graphs]
+    dropped = [_census(a, symbols) - _census(b, symbols) for a, b in zip(graphs, read, strict=True)]
+    if dropped[0] != dropped[1]:
+        reasons.append(Phrase("markov.discard"))
+    if symbols.key(read[0]) != symbols.key(read[1]):
+        shared = [
+            node.box.tex for g in read for node in g.nodes if _is_shared(node.box, g, symbols)
+        ]
+        reasons += [Phrase("markov.determinism", (f"${name}$",)) for name in dict.fromkeys(shared)]
+    if len(reasons) == len(unfolded):
+        dotted = [_with_dots(side, folded) for side in (left, right)]
+        if _shape(dotted[0], symbols) != _shape(dotted[1], symbols):
+            reasons.append(Phrase("markov.comonoid"))
+    return reasons
+
+
+def _definition(name: str) -> Label:
+    return Phrase("markov.definition", (f"${name}$",))
+
+
+def _resolved(term: Term) -> Term:
+    while isinstance(term, Named):
+        term = term.body
+    return term
+
+
+def _visible(graph: Graph) -> dict[str, Named]:
+    return {node.box.name: node.box for node in graph.nodes if isinstance(node.box, Named)}
+
+
+def _census(graph: Graph, symbols: Symbols) -> Counter[int]:
+    return Counter(symbols(node.box) for node in graph.nodes)
+
+
+def _is_shared(box: Term, graph: Graph, symbols: Symbols) -> bool:
+    if not (isinstance(box, Box) and is_deterministic(box)):
+        return False
+    return _census(merged(graph), symbols)[symbols(box)] < _census(graph, symbols)[symbols(box)]
+
+
+def _names_to_unfold(left: Term, right: Term) -> tuple[list[str], set[str]]:
+    """Fold the names one by one, as long as the two sides stay equal."""
+    names = dict.fromkeys(p.name for t in (left, right) for p in parts(t) if isinstance(p, Named))
+    folded: set[str] = set()
+    for name in names:
+        symbols = Symbols(folded | {name})
+        if symbols.key_of(left) == symbols.key_of(right):
+            folded.add(name)
+    return [name for name in names if name not in folded], folded
+
+
+def _with_dots(term: Term, folded: set[str]) -> Term:
+    """The term with a box for each copy and discard, so that only wires can be moved."""
+    done: dict[int, Term] = {}
+    for part, inner in bottom_up(term, lambda named: named.name not in folded):
+        new = [done[id(each)] for each in inner]
+        if isinstance(part, Compose | Tensor):
+            done[id(part)] = type(part)(*new)
+        elif isinstance(part, Copy | Discard) and part.dom:
+            done[id(part)] = Box(f" {type(part).__name__}", part.dom, part.cod)
+        else:
+            done[id(part)] = new[0] if new else part
+    return done[id(term)]
+
+
+def _shape(term: Term, symbols: Symbols) -> object:
+    graph = graph_of(term, folded=symbols.folded)
+    return symbols.key(ordered(graph)), _census(graph, symbols)
