@@ -23,6 +23,7 @@ from kernelbook.render.claim_list import Link, claim_list_html
 from kernelbook.render.labels import label_html, label_text, phrase_html
 from kernelbook.render.sheet import Sheet, item_text
 
+_SLOT_AND_STOP = re.compile(f"{SLOT.pattern}(?P<stop>[,.;:?)、。，．）」]*)")
 _LONE_SLOT = re.compile(rf"<p>\s*{SLOT.pattern}\s*</p>")
 
 
@@ -61,10 +62,14 @@ class Book:
             position = found.end()
             page, number = self._slot(found)
             if in_tag or title[0] < found.start() < title[1]:
-                return escape(self._text(page, page.items[number], view.language))
-            return self._html(page, number, view)
+                return escape(self._text(page, page.items[number], view.language)) + found["stop"]
+            content = self._html(page, number, view)
+            if found["stop"] and content.startswith("<math>"):
+                # A browser would let the comma after a formula begin the next line.
+                return f'<span class="kb-tie">{content}{found["stop"]}</span>'
+            return content + found["stop"]
 
-        return SLOT.sub(replace, html)
+        return _SLOT_AND_STOP.sub(replace, html)
 
     def unwrap_blocks(self, html: str) -> str:
         """Take the slots of blocks out of the paragraphs that Markdown has put around them."""

@@ -9,9 +9,10 @@ _RELATIONS = frozenset("=∝≈∼<>≤≥≠≡≔⟹⟺⇒⇔")
 _OPERATORS = frozenset("+−×⋅·;,")
 _TALL = frozenset({"mfrac", "mtable", "munderover", "munder", "msqrt", "mroot"})
 _ROLES = {f"color:#{colour};": role for role, colour in ROLE_COLOURS.items()}
-_NEEDS_MENDING = re.compile("[′″‴\u20d7\u0332]|<mo[^>y]*>[(\\[{|]|color:#0102")
+_ACCENTS = {"\u20d7": "→", "~": "˜", "^": "ˆ", "\u0302": "ˆ", **{sign: sign for sign in "¯ˆ˜ˇ˙¨˘"}}
+_NEEDS_MENDING = re.compile("[′″‴]|<mover|<munder|<mo[^>y]*>[(\\[{|]|color:#0102")
 _SHORT = 11  # em: a formula this narrow fits any line
-_PHONE = 19  # em: a formula wider than this has to break on a phone
+_PHONE = 17  # em: a formula wider than this has to break on a phone
 
 
 def mend(mathml: str) -> str:
@@ -45,17 +46,32 @@ def _mend_element(element: Element) -> None:
     if role := _ROLES.get(element.get("style", "")):
         element.attrib = {"class": f"kb-{role}"}
     elif element.tag == "mo" and element.text in ("′", "″", "‴"):
-        element.set("class", "kb-prime")
-    elif element.tag == "mo" and element.text == "\u20d7":
-        element.text = "→"
-        element.set("class", "kb-vec")
+        # The font's prime is raised already, so a superscript would raise it twice.
+        prime = Element("mo", lspace="0", rspace="0", mathsize="130%")
+        prime.text, element.text, element.tag = element.text, None, "mpadded"
+        element.attrib = {"height": "0.5em", "depth": "0", "voffset": "-0.5em"}
+        element.append(prime)
     elif element.tag in ("mover", "munder") and element[1].text == "\u0332":
         element.attrib = {"class": "kb-overline" if element.tag == "mover" else "kb-underline"}
         element.tag = "mrow"
         del element[1]
+    elif element.tag == "mover" and element[1].text in _ACCENTS:
+        _mend_accent(element[0], element[1])
     elif _is_bracketed(element) and not any(_is_tall(inner) for inner in element.iter()):
         element[0].set("stretchy", "false")
         element[-1].set("stretchy", "false")
+
+
+def _mend_accent(base: Element, accent: Element) -> None:
+    """Chromium sets accents touching their base, and loses stretched ones at some sizes."""
+    is_wide = accent.get("stretchy") == "true"
+    accent.attrib = {
+        "stretchy": "false",
+        "class": "kb-vec" if accent.text == "\u20d7" else "kb-accent",
+    }
+    accent.text = _ACCENTS[accent.text or ""]
+    if is_wide:
+        accent.set("style", f"scale:{max(1.3, _width(base) * 2.4):.1f} 1")
 
 
 def _is_bracketed(element: Element) -> bool:
@@ -100,7 +116,7 @@ def _split_into_runs(parent: Element) -> bool:
     pieces = [
         piece
         for run in runs
-        for piece in (_runs(list(run), _OPERATORS) if _width(run) > _PHONE - 3 else [run])
+        for piece in (_runs(list(run), _OPERATORS) if _width(run) > _PHONE - 1 else [run])
     ]
     parent[:] = pieces
     return len(pieces) > 1

@@ -34,6 +34,11 @@ _LAST_BREAK = re.compile(r"\\\\\s*(?=\\end\b|\Z)")
 _TAG = re.compile(rf"\\tag(\*?)\s*{_GROUP}")
 _TEXT = re.compile(rf"\\(?:text|mbox)\s*{_GROUP}")
 _ROLE = re.compile(rf"\\(textcolor|color)\s*\{{({'|'.join(ROLE_COLOURS)})\}}")
+# A `!` with nothing to its left is no factorial, and a `;` spaced on both sides is composition.
+_MARKOV_SIGN = re.compile(
+    rf"\\text[a-z]*\s*{_GROUP}"
+    r"|(?P<lead>(?:\\otimes|\\circ|[=;⊗])\s*)!|(?P<then>(?<=\s);(?=\s))(?P<next>\s*!)?"
+)
 _STRUCTURE = re.compile(r"\\begin\b|\\end\b|\\.|[{}&]", re.DOTALL)
 
 
@@ -48,6 +53,8 @@ def in_dialect(tex: str, display: bool) -> str:
     tex = _LAST_BREAK.sub("", _ROW_GAP.sub(r"\\\\", tex))
     tex = _TAG.sub(lambda tag: rf"\qquad{_text(tag[2] if tag[1] else f'({tag[2]})')}", tex)
     tex = _ROLE.sub(lambda found: _role_colour(found[1], ROLE_COLOURS[found[2]]), tex)
+    if "!" in tex or " ; " in tex:
+        tex = _MARKOV_SIGN.sub(_space_markov_sign, tex)
     if display and ("&" in tex or "\\\\" in tex):
         # math-core would run bare rows together, and so show another formula.
         marks = _outermost_marks(tex)
@@ -67,6 +74,12 @@ def nesting_depth(tex: str) -> int:
 
 def _role_colour(command: str, colour: str) -> str:
     return rf"\color[HTML]{{{colour}}}" if command == "color" else rf"\kbcolour{{{colour}}}"
+
+
+def _space_markov_sign(found: re.Match[str]) -> str:
+    if found["then"]:
+        return r"\mathbin{;}" + (found["next"] or "").replace("!", r"\mathord{!}")
+    return rf"{found['lead']}\mathord{{!}}" if found["lead"] else found[0]
 
 
 def _rename(found: re.Match[str]) -> str:
