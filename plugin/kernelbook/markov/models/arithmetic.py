@@ -83,11 +83,18 @@ class Rationals(Arithmetic):
             entries += (fmpq_mat(first.tolist()) * fmpq_mat(second.tolist())).entries()
         return np.fromiter(entries, object).reshape(stack, rows, columns)
 
+    def total(self, array: Array, axes: tuple[int, ...]) -> Array:
+        if array.ndim != 2 or axes != (1,) or array.size < 64:
+            return super().total(array, axes)
+        # FLINT puts each row over one denominator, which saves a gcd for each entry.
+        ones = fmpq_mat(array.shape[1], 1, [1] * array.shape[1])
+        return np.fromiter((fmpq_mat(array.tolist()) * ones).entries(), object)
+
     def equal(self, left: Array, right: Array) -> bool:
         return bool((left == right).all())
 
     def export(self, entry: Any) -> Any:
-        return Exact(int(entry.numerator), int(entry.denominator))
+        return Exact.in_lowest_terms(int(entry.p), int(entry.q))
 
 
 class Expressions(Arithmetic):

@@ -54,7 +54,8 @@ def contract(
     shape = tuple([sizes[variable] for variable in boundary])
     check_size(math.prod(shape), arithmetic)
     kept = dict.fromkeys(boundary)
-    order = elimination_order([scope for scope, _ in factors], sizes, kept)
+    order, largest = elimination_order([scope for scope, _ in factors], sizes, kept)
+    check_size(largest, arithmetic)
     # Each factor waits in the bucket of its first variable to go; the last bucket is the result's.
     turn = dict.fromkeys(kept, last := len(order))
     turn.update(zip(order, range(last), strict=True))

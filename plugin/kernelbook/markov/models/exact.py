@@ -2,9 +2,16 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Any
+from numbers import Rational
+from typing import Any, NamedTuple, Self
 
 from kernelbook.document.labels import format_number, tex_of
+
+
+@Rational.register
+class _Reduced(NamedTuple):
+    numerator: int
+    denominator: int
 
 
 def _closed(operation: Callable[..., Any]) -> Any:
@@ -26,6 +33,11 @@ class Exact(Fraction):
     __truediv__, __rtruediv__ = _closed(Fraction.__truediv__), _closed(Fraction.__rtruediv__)
     __pow__, __neg__ = _closed(Fraction.__pow__), _closed(Fraction.__neg__)
     __abs__ = _closed(Fraction.__abs__)
+
+    @classmethod
+    def in_lowest_terms(cls, numerator: int, denominator: int) -> Self:
+        """Skips the search for a common factor, which dominates the time for long numbers."""
+        return cls(_Reduced(numerator, denominator))  # type: ignore[call-overload,no-any-return]
 
     def __repr__(self) -> str:
         return str(self)

@@ -32,9 +32,8 @@ class Channel(Tabular):
         if isinstance(rows, list | tuple):
             rows = [_row_in_order(cod, row) for row in rows]
         table, self._arithmetic = read_array(rows, what)
-        if table.shape not in {(dom.size, cod.size), (*dom.shape, *cod.shape), (1, *cod.shape)} or (
-            table.size != dom.size * cod.size
-        ):
+        layouts = (dom.size, cod.size), dom.shape + cod.shape, (*dom.shape, cod.size)
+        if _squeezed(table.shape) not in map(_squeezed, layouts):
             raise ModelError(_wrong_shape(dom, cod, table.shape, what))
         table = table.reshape(dom.size, cod.size)
         self._values[self._arithmetic] = _stochastic(table, self._arithmetic, dom, cod, what)
@@ -80,6 +79,10 @@ def _row_in_order(cod: Space, row: Any) -> Any:
         found = by_position(cod, row)
         return [found.get(column, 0) for column in range(cod.size)]
     return row.tolist() if hasattr(row, "tolist") else row
+
+
+def _squeezed(shape: tuple[int, ...]) -> list[int]:
+    return [length for length in shape if length != 1]
 
 
 def _wrong_shape(dom: Space, cod: Space, shape: tuple[int, ...], what: str) -> str:

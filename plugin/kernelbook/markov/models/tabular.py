@@ -67,7 +67,7 @@ class Tabular(Morphism[Space]):
         inputs = joint.dom.size
 
         def weights(arithmetic: Arithmetic) -> Array:
-            table = joint._table(arithmetic).reshape(inputs, given.size, rest.size)
+            table = joint._tensor(arithmetic).reshape(inputs, given.size, rest.size)
             return table.swapaxes(0, 1).reshape(-1, rest.size)
 
         def cause(row: int) -> Row | str:
@@ -143,6 +143,12 @@ class Tabular(Morphism[Space]):
         return np.asarray(self._table(self._arithmetic)[0])
 
     def _table(self, arithmetic: Arithmetic) -> Array:
+        table = self._tensor(arithmetic).reshape(self.dom.size, self.cod.size)
+        self._values[arithmetic] = table  # so that the copy, if there was one, is made once
+        return table
+
+    def _tensor(self, arithmetic: Arithmetic) -> Array:
+        """The entries in the table's order, but in whatever shape took no copy."""
         return self._computed(arithmetic, lambda morphism: morphism._evaluate(arithmetic))
 
     def _evaluate(self, arithmetic: Arithmetic) -> Array:
@@ -151,7 +157,11 @@ class Tabular(Morphism[Space]):
         factors = factors_of(self._boxes(), arithmetic, {})
         boundary = self._graph.inputs + self._graph.outputs
         table = contract(factors, boundary, self._sizes(), arithmetic)
-        return arithmetic.tidy(table.reshape(self.dom.size, self.cod.size))
+        if arithmetic in (FLOAT, LOGARITHMIC) and any(box._diagram for box, _, _ in self._boxes()):
+            # Repeated squaring would double the rounding error in the rows' sums each time.
+            table = table.reshape(self.dom.size, self.cod.size)
+            return arithmetic.divide(table, arithmetic.total(table, (1,)))
+        return arithmetic.tidy(table)
 
     def _sizes(self) -> dict[int, int]:
         sizes = dict(enumerate(self.dom.shape))
@@ -204,7 +214,9 @@ def factors_of(
     boxes: Sequence[Placed], arithmetic: Arithmetic, fixed: Mapping[int, int]
 ) -> list[Factor]:
     return [
-        restricted(ins + outs, box._table(arithmetic).reshape(box.dom.shape + box.cod.shape), fixed)
+        restricted(
+            ins + outs, box._tensor(arithmetic).reshape(box.dom.shape + box.cod.shape), fixed
+        )
         for box, ins, outs in boxes
     ]
 
