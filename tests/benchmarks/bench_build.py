@@ -71,9 +71,10 @@ def rebuild_under_serve(root):
         next(line for line in server.stderr if "Serving on" in line)
         times = []
         for _ in range(5):
-            time.sleep(1)
+            time.sleep(1.1)
             began = time.perf_counter()
             edit_block(root)
+            next(line for line in server.stderr if " 1 run" in line)
             next(line for line in server.stderr if "Reloading browsers" in line)
             times.append(time.perf_counter() - began)
         server.send_signal(signal.SIGINT)

@@ -69,7 +69,7 @@ def _start_worker(settings: Settings) -> subprocess.Popen[bytes]:
         [*python, "-m", "kernelbook.worker", method, str(settings.workers or cores)],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env={**_ONE_THREAD, "PYTHONHASHSEED": "0", **os.environ},
+        env={**_ONE_THREAD, "PYTHONHASHSEED": "0", "SYMPY_CACHE_SIZE": "50000", **os.environ},
         # Out of reach of Ctrl-C, so that it lives to end its children.
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),

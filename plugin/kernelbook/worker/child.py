@@ -1,6 +1,7 @@
 """Runs one job, in a process of its own."""
 
 import faulthandler
+import gc
 import os
 import re
 import signal
@@ -30,6 +31,7 @@ def run_job(job: Job, scratch: Path, supervisor: Connection) -> NoReturn:
     if sys.platform != "win32":
         os.setsid()  # so that the supervisor can end whatever the code starts
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    gc.set_threshold(50_000, 20, 20)  # SymPy makes many objects and few cycles
     capture = Capture(scratch)
     _leave_a_trace_on_death()
     tracker = Tracker(job.root)

@@ -1,14 +1,18 @@
 """Imports done once in the supervisor, which every forked child then inherits."""
 
 import gc
+import os
 import re
+import sys
 from contextlib import suppress
 from importlib import import_module
 
 from kernelbook.document.jobs import Job
 
-_LIBRARIES = re.compile(r"\b(numpy|sympy|scipy\.special|kernelbook\.(?:bayes|markov|algebra))\b")
-_WORTH_SHARING = 3  # jobs; for fewer, importing side by side in the children is quicker
+_LIBRARIES = re.compile(
+    r"\b(numpy|sympy|pandas|scipy\.(?:special|stats)|kernelbook\.(?:bayes|markov|algebra))\b"
+)
+_WORTH_SHARING = 3  # jobs that integrate; fewer do not repay filling the tables here
 
 
 def preload(jobs: list[Job]) -> None:
@@ -20,6 +24,10 @@ def preload(jobs: list[Job]) -> None:
             import_module(f"kernelbook.blocks.{language}").warm()
         for name in sorted({name for source in sources for name in _LIBRARIES.findall(source)}):
             import_module(name)
+        if "numpy" in sys.modules and any(".random" in source for source in sources):
+            import_module("numpy.ma")
+            # Or else every page would draw the same unseeded numbers.
+            os.register_at_fork(after_in_child=import_module("numpy.random").seed)
         if sum("sympy" in source and "integrate" in source for source in sources) >= _WORTH_SHARING:
             _fill_sympy_tables()
     # The collector then leaves inherited objects alone, so their memory stays shared.
