@@ -1,7 +1,7 @@
 import math
 import random
 from fractions import Fraction
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -14,6 +14,7 @@ from kernelbook.markov import (
     Space,
     State,
     TooLarge,
+    evaluate,
     marg,
 )
 from markov.models.samplers import ExactFinite, FloatFinite
@@ -66,6 +67,7 @@ def test_queries_agree_with_brute_force(sampler, seed):
             with pytest.raises(ImpossibleObservation):
                 network.query(a, b, given=given)
     assert marg(network.joint(), a, b) == network.query(a @ b)
+    assert evaluate(network.term, {}) == network.joint()
 
 
 @pytest.mark.parametrize("number", [Fraction, float])
@@ -75,7 +77,7 @@ def test_a_grid_agrees_with_einsum(number):
     sample.number = number
     cells = [[Space(f"{row},{column}", 3) for column in range(width)] for row in range(depth)]
     channels = [sample.state(cell) for cell in cells[0]]
-    for above, row in zip(cells, cells[1:], strict=False):
+    for above, row in pairwise(cells):
         channels += [
             sample.morphism(above[column - 1] @ above[column], row[column])
             for column in range(width)
@@ -106,7 +108,7 @@ def test_a_long_hidden_chain_agrees_with_the_forward_algorithm():
     move, emit = [[0.9, 0.1], [0.3, 0.7]], [[0.999, 0.001], [0.99, 0.01]]
     hidden = [coin, *(Space(f"h{time}", 2) for time in range(500))]
     channels, given, belief = [fair], {}, [0.5, 0.5]
-    for before, now in zip(hidden, hidden[1:], strict=False):
+    for before, now in pairwise(hidden):
         given[seen := Space(f"seen {now}", 2)] = 1
         channels += Channel(before, now, move), Channel(now, seen, emit)
         belief = [(belief[0] * move[0][j] + belief[1] * move[1][j]) * emit[j][1] for j in (0, 1)]

@@ -6,6 +6,7 @@ from typing import Any
 
 from kernelbook.document import Exhibit, Showable, suggest
 from kernelbook.markov.combinators import condit, joint, marg
+from kernelbook.markov.graph import Graph, Node
 from kernelbook.markov.models.arithmetic import BOOLEAN, Arithmetic, Array, common
 from kernelbook.markov.models.contraction import Factor, contract
 from kernelbook.markov.models.errors import ImpossibleObservation, ModelError
@@ -18,7 +19,8 @@ from kernelbook.markov.models.tabular import (
     first_arbitrary_row,
     normalised,
 )
-from kernelbook.markov.terms import Term
+from kernelbook.markov.proof.readback import term_of
+from kernelbook.markov.terms import UNIT, Term
 
 _MAX_NAMED = 64  # impossible observations up to this many are narrowed down to those at fault
 
@@ -65,7 +67,7 @@ class Network(Showable):
         if not issubclass(self._category, Tabular):
             observed = {self._find(variable): value for variable, value in (given or {}).items()}
             seen = [wire for wires in observed for wire in wires]
-            state = self._joint([*seen, *wanted], self._boxes)
+            state = self._joint([*seen, *wanted])
             return condit(state, list(range(1, len(seen) + 1)))(*observed.values())
         fixed = self._observed(given or {})
         boxes = self._relevant([*wanted, *fixed])
@@ -88,16 +90,15 @@ class Network(Showable):
 
     def joint(self) -> Any:
         """The joint state of all the variables, in the order of `variables`."""
-        return self._joint(range(len(self.variables)), self._boxes)
+        return self._joint(range(len(self.variables)))
 
     @property
     def term(self) -> Term:
         """The joint state as a term of the free category, to draw or to prove things about."""
-        boxes = [(Filled(part), inputs, outputs) for part, inputs, outputs in self._boxes]
-        if len({(box.name, box.dom, box.cod) for box, _, _ in boxes}) < len(boxes):
-            raise ModelError("two morphisms of the network are drawn alike; rename their spaces")
-        term: Term = self._joint(range(len(self.variables)), boxes)
-        return term
+        nodes = [Node(Filled(part), inputs, outputs) for part, inputs, outputs in self._boxes]
+        cod = self._category.product(self.variables).object
+        ordered = tuple(nodes[position] for position in self._order)
+        return term_of(Graph(UNIT, cod, ordered, tuple(range(len(self.variables)))))
 
     def draw(self, **options: Any) -> Any:
         """The string diagram, with the options of `kernelbook.markov.draw`."""
@@ -160,12 +161,12 @@ class Network(Showable):
     def _relevant(self, wires: Iterable[int]) -> list[Placed]:
         return [self._boxes[position] for position in self._ancestors(wires)]
 
-    def _joint(self, wires: Sequence[int], boxes: Sequence[Any]) -> Any:
-        category = boxes[0][0].category
+    def _joint(self, wires: Sequence[int]) -> Any:
+        category = self._category
         state, live = category.identity(category.product([])), list[int]()
         needed = self._ancestors(wires)
         for position in filter(needed.__contains__, self._order):
-            box, inputs, outputs = boxes[position]
+            box, inputs, outputs = self._boxes[position]
             state = joint(state, _selection(category, state.cod, live, inputs) >> box)
             live += outputs
         return state >> _selection(category, state.cod, live, wires)
