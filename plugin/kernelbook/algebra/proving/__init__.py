@@ -1,0 +1,1 @@
+"""Proofs, by rewriting to a normal form with rules whose conditions are proved first."""

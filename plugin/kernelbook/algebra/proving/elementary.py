@@ -1,0 +1,258 @@
+"""Rules for arithmetic, powers, logarithms, and functions defined by cases."""
+
+from contextlib import suppress
+
+from flint import fmpz
+
+from kernelbook.algebra import tree
+from kernelbook.algebra.context import is_generic
+from kernelbook.algebra.proving import forms, signs
+from kernelbook.algebra.proving.bridge import known
+from kernelbook.algebra.proving.forms import (
+    MINUS_ONE,
+    ONE,
+    Atom,
+    E,
+    Form,
+    Stuck,
+    add,
+    mul,
+    number,
+    of,
+    opaque,
+    raised,
+    terms,
+)
+from kernelbook.algebra.proving.scope import Rule, Scope
+from kernelbook.algebra.proving.signs import NEG, NONNEG, NONPOS, NONZERO, POS, within
+from kernelbook.algebra.tree import Node
+
+
+def _symbol(scope: Scope, node: Node) -> Form:
+    return scope.rewritten(forms.symbol(node.data))
+
+
+def _member(scope: Scope, node: Node) -> Form:
+    args = [scope.normal(arg) for arg in node.args]
+    is_bit = node.op == "item" and _is_bit(scope, node.data)
+    if node.op == "item" and not all(map(scope.is_whole, args)):
+        raise Stuck
+    atom = Atom("bit" if is_bit else node.op, *args, data=node.data)
+    scope.meet(atom)
+    return scope.rewritten(of(atom))
+
+
+def _is_bit(scope: Scope, family: str) -> bool:
+    """Whether every member is 0 or 1, and so its own square."""
+    if family not in scope.context.integers:
+        return False
+    stated = {
+        (fact.condition.op, *("x" if arg in fact.patterns else arg for arg in fact.condition.args))
+        for fact in scope.context.facts
+        if [p.data for p in fact.patterns if all(map(is_generic, p.args))] == [family]
+    }
+    return {("<=", tree.ZERO, "x"), ("<=", "x", tree.ONE)} <= stated
+
+
+def _add(scope: Scope, node: Node) -> Form:
+    parts = [scope.normal(arg) for arg in node.args]
+    form = add(parts)
+    if form.atoms and not all(len(terms(part)) == 1 for part in parts if len(part.key) < 400):
+        scope.hint(form, lambda: signs.total(map(scope.sign, parts)))
+    return form
+
+
+def exponential(power: Form) -> Form:
+    """e to a power, in which a multiple of a logarithm becomes a power of its argument."""
+    if "log:" not in power.unit:
+        return raised(E, power)
+    by_base: dict[Form, list[Form]] = {}
+    for term in terms(power):
+        logs = [(atom, exponent) for atom, exponent in term.atoms if atom.op == "log"]
+        if len(logs) == 1 and logs[0][1] == 1:
+            by_base.setdefault(logs[0][0].args[0], []).append(term / of(logs[0][0]))
+        else:
+            by_base.setdefault(E, []).append(term)
+    return mul(raised(base, add(parts)) for base, parts in by_base.items())
+
+
+def _bases(scope: Scope, form: Form) -> list[tuple[Form, Form]]:
+    """The size of a nonzero form, as powers of bases."""
+    found = [pair for pair in form.powers if pair[0] != MINUS_ONE]
+    for whole, direction in ((abs(form.coef.p), 1), (form.coef.q, -1)):
+        primes = whole.factor() if whole.bit_length() < 80 else fmpz.factor_smooth(whole, 15)
+        found += [(number(prime), number(direction * count)) for prime, count in primes]
+    for atom, exponent in form.atoms:
+        if atom.op == "root":
+            share = number(exponent) / atom.args[1]
+            found += [(base, power * share) for base, power in _bases(scope, atom.args[0])]
+        elif atom.op not in forms.IDEMPOTENT:
+            found.append((absolute(scope, of(atom)), number(exponent)))
+    return found
+
+
+def logarithm(scope: Scope, form: Form) -> Form:
+    """Of a form that is known to be positive."""
+    pairs = _bases(scope, form)
+    return add(power if base == E else opaque("log", base) * power for base, power in pairs)
+
+
+def _log(scope: Scope, node: Node) -> Form:
+    form = scope.normal(node.args[0])
+    scope.require(form, POS)
+    scope.note("logarithms")
+    result = logarithm(scope, form)
+    scope.hint(result, lambda: scope.sign(form - 1))
+    return result
+
+
+def absolute(scope: Scope, form: Form) -> Form:
+    factors = [Form(abs(form.coef), (), tuple(p for p in form.powers if p[0] != MINUS_ONE))]
+    for atom, exponent in form.atoms:
+        size = of(atom)
+        if exponent % 2 and not within(scope.sign(size), NONNEG):
+            negative = within(scope.sign(size), NONPOS) or scope.settled(size) == NEG
+            size = -size if negative else opaque("abs", size)
+        factors.append(size**exponent)
+    return mul(factors)
+
+
+def power(scope: Scope, base: Form, exponent: Form) -> Form:
+    """0^0 is 1, and a negative base takes only whole exponents."""
+    if (count := exponent.integer) is not None:
+        if count < 0:
+            scope.require(base, NONZERO)
+        return base**count if count else ONE
+    scope.note("powers")
+    sign = scope.settled(base)
+    if sign == POS:
+        return _positive_power(scope, base, exponent)
+    if sign == NEG and scope.is_whole(exponent):
+        return raised(MINUS_ONE, exponent) * _positive_power(scope, -base, exponent)
+    if sign == signs.ZERO:
+        scope.require(exponent, NONNEG)
+        return indicator(scope, Node("=", known(exponent), tree.ZERO))
+    if within(sign, NONNEG) and not exponent.unit and exponent.coef > 0:
+        return _root(scope, base, exponent)
+    if sign & NEG and not scope.is_whole(exponent):
+        raise Stuck
+    if sign & signs.ZERO:
+        scope.require(exponent, NONNEG)
+    return _careful_power(scope, base, exponent)
+
+
+def _positive_power(scope: Scope, base: Form, exponent: Form) -> Form:
+    if "log:" in exponent.unit or any(b == E for b, _ in base.powers):
+        return exponential(logarithm(scope, base) * exponent)
+    return mul(raised(factor, share * exponent) for factor, share in _bases(scope, base))
+
+
+def _positive_part(scope: Scope, form: Form) -> Form:
+    atoms = tuple(pair for pair in form.atoms if scope.sign(of(*pair)) == POS)
+    return Form(abs(form.coef), atoms, tuple(p for p in form.powers if p[0] != MINUS_ONE))
+
+
+def _root(scope: Scope, base: Form, exponent: Form) -> Form:
+    """A rational power of a base that may be zero."""
+    positive = _positive_part(scope, base)
+    rest, degree, count = base / positive, int(exponent.coef.q), int(exponent.coef.p)
+    outside = mul(
+        absolute(scope, of(atom)) ** (k // degree) for atom, k in rest.atoms if k % degree == 0
+    )
+    rest /= outside**degree
+    if all(within(scope.sign(of(*pair)), NONNEG) for pair in rest.atoms) and rest.coef > 0:
+        inside = mul(opaque("root", of(*pair), number(degree)) for pair in rest.atoms)
+    else:
+        inside = opaque("root", rest, number(degree))
+    return _positive_power(scope, positive, exponent) * (outside * inside) ** count
+
+
+def _careful_power(scope: Scope, base: Form, exponent: Form) -> Form:
+    positive = _positive_part(scope, base)
+    return _positive_power(scope, positive, exponent) * opaque("pow", base / positive, exponent)
+
+
+def indicator(scope: Scope, condition: Node) -> Form:
+    if (truth := scope.truth(condition)) is not None:
+        return number(int(truth))
+    if condition.op == "and":
+        return mul(indicator(scope, part) for part in condition.args)
+    if condition.op == "or":
+        return ONE - mul(ONE - indicator(scope, part) for part in condition.args)
+    if condition.op == "integer":
+        raise Stuck
+    left, right = condition.args
+    for extreme, op in ((left, "greatest"), (right, "least")):
+        if extreme.op == op and condition.op in ("<", "<="):
+            index = tree.sym(f"{extreme.data}~{scope.depth}")
+            each = tree.substitute(condition, {extreme: tree.body_at(extreme, index)})
+            return scope.normal(
+                Node("prod", tree.indicator(each), *extreme.args[1:], data=index.data)
+            )
+    gap = scope.gap(condition)
+    gap /= _positive_part(scope, gap)
+    unit = gap.scaled(gap.coef)
+    above, zero = opaque("positive", unit), opaque("zero", unit)
+    parts = {POS: above, signs.ZERO: zero, NEG: ONE - above - zero}
+    allowed = {"<": POS, "<=": NONNEG, "=": signs.ZERO, "!=": NONZERO}[condition.op]
+    allowed = allowed if gap.coef > 0 else signs.flipped(allowed)
+    form = add(part for sign, part in parts.items() if sign & allowed)
+    scope.hint(form, lambda: NONNEG)
+    return form
+
+
+def _cases(scope: Scope, node: Node) -> Form:
+    parts, remaining = [], ONE
+    for condition, value in zip(node.args[::2], node.args[1::2], strict=True):
+        applies = indicator(scope, condition)
+        if applies:
+            parts.append(remaining * applies * scope.normal(value))
+            remaining *= ONE - applies
+        if not remaining:
+            return add(parts)
+    raise Stuck
+
+
+def _extreme(scope: Scope, node: Node) -> Form:
+    best, *others = map(scope.normal, node.args)
+    for other in others:
+        spread = absolute(scope, best - other)
+        best = (best + other + (spread if node.op == "max" else -spread)) / 2
+    return best
+
+
+def _floor(scope: Scope, node: Node) -> Form:
+    form = scope.normal(node.args[0])
+    whole = add(term for term in terms(form) if scope.is_whole(term))
+    rest = form - whole
+    if not rest.unit:
+        return whole + number(rest.coef.floor())
+    with suppress(Stuck):
+        for guess in range(-3, 11):
+            if within(scope.sign(rest - guess), NONNEG) and scope.sign(rest - guess - 1) == NEG:
+                return whole + guess
+    return whole + opaque("floor", rest)
+
+
+def _no_value(scope: Scope, node: Node) -> Form:
+    raise Stuck
+
+
+RULES: dict[str, Rule] = {
+    "num": lambda scope, node: Form(node.data),
+    "pi": lambda scope, node: forms.PI,
+    "inf": _no_value,
+    "sym": _symbol,
+    "item": _member,
+    "call": _member,
+    "add": _add,
+    "mul": lambda scope, node: mul([scope.normal(arg) for arg in node.args]),
+    "pow": lambda scope, node: power(scope, *map(scope.normal, node.args)),
+    "exp": lambda scope, node: exponential(scope.normal(node.args[0])),
+    "log": _log,
+    "abs": lambda scope, node: absolute(scope, scope.normal(node.args[0])),
+    "cases": _cases,
+    "max": _extreme,
+    "min": _extreme,
+    "floor": _floor,
+}

@@ -1,0 +1,303 @@
+"""Limits and derivatives.
+
+Every limit is moved to x → +∞. There a form is (c + o(1)) m, where c is free of x and the
+*scale* m is a product of powers of x and log x and of e to an unbounded power.
+"""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from kernelbook.algebra import tree
+from kernelbook.algebra.proving import forms
+from kernelbook.algebra.proving.bridge import known, opened
+from kernelbook.algebra.proving.elementary import exponential, logarithm, power
+from kernelbook.algebra.proving.forms import (
+    HALF,
+    ONE,
+    PI,
+    ZERO,
+    Atom,
+    Form,
+    Stuck,
+    add,
+    apart,
+    mul,
+    of,
+    opaque,
+    terms,
+)
+from kernelbook.algebra.proving.scope import Rule, Scope, end_of, infinity, is_infinite
+from kernelbook.algebra.proving.signs import NEG, NONNEG, NONZERO, POS, SINGLE
+from kernelbook.algebra.tree import Node, counts, substitute, sym
+
+_MAX_DEPTH = 40
+_CONTINUOUS = frozenset(
+    {"sym", "add", "log", "abs", "root", "gamma", "rgamma", "polygamma", "erf"}
+    | {"sin", "cos", "atan", "asin"}
+)
+
+
+def is_continuous(form: Form, name: str) -> bool:
+    """Whether the form is continuous in a variable wherever it is defined."""
+    for atom in forms.everything(form):
+        if name in atom.free and atom.op not in _CONTINUOUS:
+            steady = atom.op in ("sum", "pow") and not any(name in a.free for a in atom.args[1:])
+            if not steady or is_infinite(atom.args[-1]):
+                return False
+    return True
+
+
+class Lead(NamedTuple):
+    """The coefficient may be zero, and then only says that the form is o(scale)."""
+
+    coefficient: Form
+    scale: Form
+
+
+class Asymptotics:
+    def __init__(self, scope: Scope, *, whole: bool = False) -> None:
+        self.scope, self.far = scope, scope.inner(whole=whole)
+        self.name, self.x = self.far.variable, self.far.x
+        self.far.assume(self.x - 3, NONNEG)
+        self.far.approach = lambda form: self.lead(form).coefficient
+        self._log_x = opaque("log", self.x)
+        self._depth = 0
+        self._leads: dict[Form, Lead] = {}
+
+    def limit(self, form: Form) -> Form:
+        """A finite value, or `infinity`."""
+        if any(self._oscillates(atom) for atom in forms.variables(form)) or any(
+            base == forms.MINUS_ONE for term in terms(form) for base, _ in term.powers
+        ):
+            form = add(term for term in terms(form) if not self._fades(term))
+        coefficient, scale = self.lead(form)
+        trend = self._trend(scale) if coefficient else -1
+        if trend <= 0:
+            return ZERO if trend else coefficient
+        self.scope.require(coefficient, NONZERO)
+        return infinity(self._direction(coefficient))
+
+    def _direction(self, form: Form) -> int:
+        sign = self.scope.settled(form)
+        if sign not in SINGLE:
+            raise Stuck
+        return (sign == POS) - (sign == NEG)
+
+    def _oscillates(self, atom: Atom) -> bool:
+        return atom.op in ("sin", "cos") and bool(is_infinite(self.limit(atom.args[0])))
+
+    def _fades(self, term: Form) -> bool:
+        """Whether the term is a bounded oscillation times something that tends to zero."""
+        atoms = tuple(p for p in term.atoms if p[1] < 0 or not self._oscillates(p[0]))
+        rest = Form(term.coef, atoms, tuple(p for p in term.powers if p[0] != forms.MINUS_ONE))
+        return rest != term and not self.limit(rest)
+
+    def _trend(self, scale: Form) -> int:
+        """1 if the scale tends to ∞, -1 if to 0, and 0 if it is 1."""
+        if scale == ONE:
+            return 0
+        logs = logarithm(self.far, scale)
+        parts = forms.coefficients(logs, self._log_x.atoms[0][0]) or []
+        if len(parts) == 2 and self.name not in parts[1].free:
+            if self.name not in parts[0].free or parts[0].atom == Atom("log", self._log_x):
+                trend = self._direction(parts[1])
+                return trend or self._direction(apart(parts[0], self.name)[0])
+        coefficient, _ = self.lead(logs)
+        self.scope.require(coefficient, NONZERO)
+        return self._direction(coefficient)
+
+    def lead(self, form: Form) -> Lead:
+        if self.name not in form.free:
+            return Lead(form, ONE)
+        if form not in self._leads:
+            self._depth += 1
+            try:
+                if self._depth > _MAX_DEPTH:
+                    raise Stuck
+                self._leads[form] = self._product(form)
+            finally:
+                self._depth -= 1
+        return self._leads[form]
+
+    def _product(self, form: Form) -> Lead:
+        constant, varying = apart(form, self.name)
+        coefficients, scales, exponents = [constant], [], []
+        for atom, count in varying.atoms:
+            if atom.op == "gamma" and is_infinite(self.limit(z := atom.args[0])) > 0:
+                coefficients.append(power(self.scope, PI * 2, HALF) ** count)
+                exponents.append(((z - HALF) * logarithm(self.far, z) - z) * count)
+                continue
+            coefficient, scale = self._atom(atom)
+            if count < 0:
+                self.scope.require(coefficient, NONZERO)
+            coefficients.append(coefficient**count)
+            scales.append(scale**count)
+        for base, exponent in varying.powers:
+            if base == forms.MINUS_ONE:
+                raise Stuck
+            exponents.append(exponent if base == forms.E else exponent * logarithm(self.far, base))
+        rest = add(exponents)
+        for _ in range(8):
+            coefficient, scale = self.lead(rest)
+            trend = self._trend(scale) if coefficient else -1
+            if trend <= 0:
+                coefficients.append(ONE if trend else exponential(coefficient))
+                return Lead(mul(coefficients), mul(scales))
+            scales.append(exponential(coefficient * scale))
+            rest -= coefficient * scale
+        raise Stuck
+
+    def _atom(self, atom: Atom) -> Lead:
+        if atom.op == "sym" or atom == self._log_x.atom or atom == Atom("log", self._log_x):
+            return Lead(ONE, of(atom))
+        if atom.op in ("add", "log"):
+            return self._sum(of(atom))
+        if atom.op not in _CONTINUOUS:
+            raise Stuck
+        inside = self.limit(atom.args[-1])
+        if direction := is_infinite(inside):
+            if atom.op == "polygamma" and direction > 0 and not atom.args[0]:
+                return self.lead(logarithm(self.far, atom.args[1]))
+            if atom.op not in ("erf", "atan"):
+                raise Stuck
+            return Lead((ONE if atom.op == "erf" else PI / 2) * direction, ONE)
+        value = self.scope.normal(Node(atom.op, *map(known, (*atom.args[:-1], inside))))
+        return Lead(value, ONE) if value else self._by_derivative(of(atom))
+
+    def _split_logs(self, form: Form) -> tuple[Form, Form]:
+        """The form's logarithms of sums, as those of the leading terms, and what that leaves out."""
+        plain, corrections = [], []
+        for term in terms(form):
+            logs = [p for p in term.atoms if p[0].op == "log" and self.name in p[0].free]
+            if len(logs) != 1 or logs[0][1] != 1 or logs[0][0].args[0] in (self.x, self._log_x):
+                plain.append(term)
+                continue
+            atom = logs[0][0]
+            coefficient, scale = self.lead(atom.args[0])
+            self.scope.require(coefficient, POS)
+            weight, leading = term / of(atom), coefficient * scale
+            plain.append(weight * logarithm(self.far, leading))
+            corrections.append(weight * opaque("log1", atom.args[0] / leading))
+        return add(plain), add(corrections)
+
+    def _sum(self, form: Form) -> Lead:
+        plain, corrections = self._split_logs(form)
+        if not plain and not corrections:
+            return Lead(ZERO, ONE)
+        leads = [self._term(term) for term in (*terms(plain), *terms(corrections))]
+        top = leads[0].scale
+        for _, scale in leads[1:]:
+            top = scale if self._trend(scale / top) > 0 else top
+        coefficient = add(c for c, scale in leads if not self._trend(scale / top))
+        if coefficient:
+            return Lead(coefficient, top)
+        with suppress(Stuck):
+            if self._trend(top) <= 0:
+                return self._by_derivative(form)
+        coefficient, scale = self._by_derivative(form / top)
+        return Lead(coefficient, scale * top)
+
+    def _term(self, term: Form) -> Lead:
+        """`log1` is the logarithm of something that tends to 1, and so is like it, less 1."""
+        for atom, _ in term.atoms:
+            if atom.op == "log1":
+                term = term / of(atom) * (atom.args[0] - 1)
+        return self.lead(term)
+
+    def _by_derivative(self, vanishing: Form) -> Lead:
+        """L'Hôpital's rule, for a form that tends to 0."""
+        coefficient, scale = self.lead(self.far.slope(vanishing, self.name))
+        if not coefficient:
+            return Lead(ZERO, ONE)
+        rate, pace = self.lead(self.far.slope(scale, self.name) / scale * self.x + 1)
+        self.scope.require(-rate, POS)
+        if self._trend(pace) < 0 or (pace != ONE and not self._is_power(pace)):
+            raise Stuck
+        return Lead(coefficient / rate, scale * self.x / pace)
+
+    def _is_power(self, scale: Form) -> bool:
+        return all(atom.op == "sym" for atom, _ in scale.atoms) and all(
+            base == self.x and self.name not in exponent.free for base, exponent in scale.powers
+        )
+
+
+def limit(
+    scope: Scope, body: Node, name: str, point: Form, side: int, *, whole: bool = False
+) -> Form:
+    """The limit from above (`side` 1) or below (-1): a form, or `infinity`."""
+    engine = Asymptotics(scope, whole=whole)
+    x = sym(engine.name)
+    place = x * -side if is_infinite(point) else known(point) + x**-1 * side
+    scope.note("limits")
+    return engine.limit(engine.far.normal(substitute(body, {sym(name): place})))
+
+
+def finite_limit(
+    scope: Scope, body: Node, name: str, point: Form, side: int, *, whole: bool = False
+) -> Form:
+    value = limit(scope, body, name, point, side, whole=whole)
+    if is_infinite(value):
+        raise Stuck
+    return value
+
+
+def end_value(scope: Scope, form: Form, name: str, end: Form, side: int) -> Form:
+    """Where a continuous form goes at the end of an interval."""
+    if not is_infinite(end):
+        with suppress(Stuck), scope.unsplit():
+            return scope.at(form, name, end)
+    return finite_limit(scope, opened(form, name), name, end, side)
+
+
+def extended_limit(scope: Scope, node: Node) -> Form:
+    body, point, side = node.args[0], end_of(scope, node.args[1]), int(node.args[2].data)
+    whole = bool(is_infinite(point)) and counts(node, scope.context.integers)
+    values = {
+        limit(scope, body, node.data, point, s, whole=whole) for s in ([side] if side else [1, -1])
+    }
+    if len(values) > 1:
+        raise Stuck
+    return values.pop()
+
+
+def _limit(scope: Scope, node: Node) -> Form:
+    value = extended_limit(scope, node)
+    if is_infinite(value):
+        raise Stuck
+    return value
+
+
+def _ends(scope: Scope, node: Node) -> Form:
+    low, high = end_of(scope, node.args[1]), end_of(scope, node.args[2])
+    values = []
+    for end, side in ((high, -1), (low, 1)):
+        with suppress(Stuck), scope.unsplit():
+            if not is_infinite(end):
+                values.append(scope.normal(tree.body_at(node, known(end))))
+                continue
+        if node.args[0].has("cases", "floor"):
+            raise Stuck
+        if not is_infinite(low) and not is_infinite(high):
+            scope.require(high - low, POS)
+        side = -is_infinite(end) or (
+            -side if is_infinite(low) > 0 or is_infinite(high) < 0 else side
+        )
+        values.append(finite_limit(scope, node.args[0], node.data, end, side))
+    return values[0] - values[1]
+
+
+def _derivative(scope: Scope, node: Node) -> Form:
+    """The body is read on a neighbourhood of the point, where strict signs persist."""
+    point, near = scope.normal(node.args[1]), scope.inner()
+
+    def at_point(form: Form) -> Form:
+        if not is_continuous(form, near.variable):
+            raise Stuck
+        return near.at(form, near.variable, point)
+
+    near.approach = at_point
+    scope.note("derivatives")
+    return scope.at(near.slope(near.body(node), near.variable), near.variable, point)
+
+
+RULES: dict[str, Rule] = {"lim": _limit, "ends": _ends, "diff": _derivative}

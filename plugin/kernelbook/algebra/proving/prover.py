@@ -1,0 +1,295 @@
+"""Prove one relation: directly, by cases, by induction, or by monotonicity."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from kernelbook.algebra import tree
+from kernelbook.algebra.context import Context, Relation
+from kernelbook.algebra.proving import elementary, forms, integrals, limits, signs, special, sums
+from kernelbook.algebra.proving.bridge import known, opened, to_tree
+from kernelbook.algebra.proving.forms import Form, Stuck
+from kernelbook.algebra.proving.scope import (
+    HOLDS,
+    Attempt,
+    Impossible,
+    Scope,
+    Split,
+    build,
+    is_infinite,
+)
+from kernelbook.algebra.proving.signs import NEG, NONNEG, NONZERO, POS, ZERO, within
+from kernelbook.algebra.tree import Node, TooLarge, compare, infinite, num, substitute, sym
+
+RULES = elementary.RULES | special.RULES | sums.RULES | integrals.RULES | limits.RULES
+MAX_CASES = 200
+MAX_CASE_DEPTH = 8
+MAX_ENUMERATED = 12
+
+Goal = Callable[[Scope], object]  # raises Stuck unless it succeeds
+_FAILURES = (Stuck, TooLarge, RecursionError)
+
+
+class Prover:
+    """`methods` names the rules behind the last proof."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self.methods: dict[str, None] = {}
+        self._consulting = False
+        self._cases = 0
+
+    def is_contradictory(self) -> bool:
+        try:
+            build(self._context, Attempt(RULES))
+        except Impossible:
+            return True
+        except _FAILURES:
+            pass
+        return False
+
+    def closed_form(self, node: Node) -> Node:
+        """The same value without integrals, series or limits, if one form serves everywhere."""
+        with suppress(*_FAILURES, Impossible):
+            return to_tree(build(self._context, Attempt(RULES)).normal(node))
+        return node
+
+    def prove(self, relation: Relation, *, patiently: bool) -> bool:
+        """With `patiently`, SymPy is asked for suggestions if our own rules fall short."""
+        for self._consulting in (False, True)[: 1 + patiently]:
+            self.methods.clear()
+            with suppress(*_FAILURES):
+                self._relation(relation)
+                self.methods.pop("unconsulted", None)
+                return True
+            if "unconsulted" not in self.methods:
+                break
+        return False
+
+    def _relation(self, relation: Relation) -> None:
+        left, sign, right = relation[:3]
+        if sign == "propto":
+            self._proportional(relation)
+        elif sign == "approx":
+            assert relation.tolerance is not None
+            self._comparison(compare(left - right, "<=", relation.tolerance))
+            self._comparison(compare(right - left, "<=", relation.tolerance))
+            self.methods["digits"] = None
+        elif infinite(left) or infinite(right):
+            self._with_infinity(left, sign, right)
+        else:
+            self._comparison(compare(left, sign, right))
+
+    def _with_infinity(self, left: Node, sign: str, right: Node) -> None:
+        other, direction = (left, infinite(right)) if infinite(right) else (right, infinite(left))
+
+        def diverges(scope: Scope) -> None:
+            if other.op != "lim" or is_infinite(limits.extended_limit(scope, other)) != direction:
+                raise Stuck
+
+        if compare(left, sign, right) == tree.TRUE:
+            self._always(lambda scope: scope.normal(other))
+        elif sign == "=":
+            self._always(diverges)
+        else:
+            raise Stuck
+
+    def _always(self, goal: Goal, context: Context | None = None) -> None:
+        """Meet a goal for all values, at once or else case by case."""
+        context = context or self._context
+        with suppress(Stuck):
+            return self._case(goal, context, None)
+        self._cases = 0
+        self._case(goal, context, 0)
+        self.methods["cases"] = None
+
+    def _case(self, goal: Goal, context: Context, depth: int | None) -> None:
+        self._cases += 1
+        if depth is not None and (self._cases > MAX_CASES or depth > MAX_CASE_DEPTH):
+            raise Stuck
+        attempt = Attempt(RULES, depth is not None, self._consulting, self.methods)
+        try:
+            scope = build(context, attempt)
+        except Impossible:
+            return
+        try:
+            goal(scope)
+            return
+        except Split as split:
+            form = to_tree(split.form)
+            relations = ((POS, ">"), (NEG, "<"), (ZERO, "="))
+            branches = [compare(form, op, tree.ZERO) for bit, op in relations if split.mask & bit]
+            contexts = [context.given(branch) for branch in branches]
+        except Stuck:
+            contexts = [] if depth is None else _enumerated(scope, context)
+            if not contexts:
+                raise
+        assert depth is not None
+        for narrower in contexts:
+            self._case(goal, narrower, depth + 1)
+
+    def _comparison(self, comparison: Node) -> None:
+        def holds(scope: Scope) -> None:
+            _compare(scope, comparison)
+
+        with suppress(Stuck):
+            return self._always(holds)
+        if comparison.op == "=" and comparison.has("sin", "cos"):
+            with suppress(Stuck):
+                return self._always(lambda s: (s.attempt.active.add("half angles"), holds(s)))
+        for name in sorted(comparison.free & self._context.integers):
+            with suppress(Stuck):
+                return self._induction(comparison, name)
+        if comparison.op not in ("<", "<="):
+            raise Stuck
+        self._always(
+            lambda scope: _by_monotonicity(scope, scope.gap(comparison), HOLDS[comparison.op], 3)
+        )
+        self.methods["monotonicity"] = None
+
+    def _induction(self, comparison: Node, name: str) -> None:
+        """The gap is right at the least value, and does not change, or grows, from there on."""
+        n = sym(name)
+        about = [fact for fact in self._context.facts if name in fact.condition.free]
+        starts = [
+            c.args[0].data.floor() + 1 if c.op == "<" else c.args[0].data.ceil()
+            for c in (fact.condition for fact in about)
+            if c.op in ("<", "<=") and c.args[1] == n and c.args[0].op == "num"
+        ]
+        if not starts or not comparison.has("sum", "prod", "pow"):
+            raise Stuck
+        start = num(max(starts))
+        others = [fact for fact in self._context.facts if fact not in about]
+        context = replace(self._context, facts=others).given(compare(n, ">=", start))
+        following = substitute(comparison, {n: n + 1})
+
+        def step(scope: Scope) -> None:
+            before, after = scope.gap(comparison), scope.gap(following)
+            if comparison.op == "=":
+                sides = [
+                    (scope.normal(a), scope.normal(b))
+                    for a, b in zip(comparison.args, following.args, strict=True)
+                ]
+                if after - before and not _same_ratio(scope, sides):
+                    raise Stuck
+            else:
+                scope.assume(before, HOLDS[comparison.op])
+                if not within(scope.sign(after), HOLDS[comparison.op]):
+                    scope.require(after - before, NONNEG)
+
+        if comparison.op == "!=":
+            raise Stuck
+        self._always(step, context)
+        self._always(lambda s: _compare(s, substitute(comparison, {n: start})), context)
+        self.methods["induction"] = None
+
+    def _proportional(self, relation: Relation) -> None:
+        left, right, wrt = relation.left, relation.right, relation.wrt
+        candidates: list[Node] = []
+
+        def ratio(scope: Scope) -> None:
+            top, bottom = scope.normal(left), scope.normal(right)
+            if not top and not bottom:
+                return
+            if not top or not bottom:
+                raise Stuck
+            constant = top / bottom
+            for atom, exponent in constant.atoms:
+                if exponent < 0:
+                    scope.require(forms.of(atom), NONZERO)
+            if constant.free & wrt:
+                raise Stuck
+            candidates.append(to_tree(constant))
+            scope.require(constant, POS)
+
+        with suppress(Stuck):
+            if not any(
+                f.condition.op == "=" and f.condition.free & wrt for f in self._context.facts
+            ):
+                return self._case(ratio, self._context, None)
+        # Cases may depend on the variable, so one constant must be shown to serve for them all.
+        candidates.clear()
+        with suppress(Stuck):
+            self._always(ratio)
+        for constant in dict.fromkeys(candidates or [tree.ONE]):
+            with suppress(Stuck):
+                self._comparison(compare(constant, ">", tree.ZERO))
+                return self._comparison(compare(left, "=", constant * right))
+        raise Stuck
+
+
+def _same_ratio(scope: Scope, sides: list[tuple[Form, Form]]) -> bool:
+    """Whether one step multiplies both sides by the same factor."""
+    (left, next_left), (right, next_right) = sides
+    return within(scope.sign(right), NONZERO) and not next_left * right - next_right * left
+
+
+def _compare(scope: Scope, comparison: Node) -> None:
+    left, right = map(scope.normal, comparison.args)
+    gap = right - left
+    if comparison.op != "=":
+        scope.note("signs")
+        if not within(scope.sign(gap), HOLDS[comparison.op]):
+            scope.require(sums.merged(scope, gap), HOLDS[comparison.op])
+        return
+    if gap and "sum:" in gap.unit:
+        gap = sums.merged(scope, gap)
+        if gap and left.powers and scope.sign(left) == scope.sign(right) == POS:
+            gap = sums.merged(scope, elementary.logarithm(scope, right / left))
+    if gap and not within(scope.sign(gap), ZERO):
+        raise Stuck
+
+
+def _enumerated(scope: Scope, context: Context) -> list[Context]:
+    """One context for each alternative of a fact, or for each value of a small range."""
+    for fact in context.facts:
+        if fact.condition.op == "or" and not fact.patterns:
+            rest = replace(context, facts=[other for other in context.facts if other != fact])
+            return [rest.given(part) for part in fact.condition.args]
+    for name in sorted({n for fact in context.facts for n in fact.condition.free}):
+        x = forms.symbol(name)
+        if name in context.integers and scope.normal(sym(name)) == x:
+            for low in (1, 0, -1):
+                if within(scope.sign(x - low), NONNEG):
+                    if scope.sign(x - low - MAX_ENUMERATED) != NEG:
+                        break
+                    values = range(low, low + MAX_ENUMERATED)
+                    return [context.given(compare(sym(name), "=", num(v))) for v in values]
+    return []
+
+
+def _by_monotonicity(scope: Scope, gap: Form, allowed: int, depth: int) -> None:
+    """The gap has the right sign at some anchor, and grows as one variable leaves it."""
+    if within(scope.sign(gap), allowed):
+        return None
+    for name, anchor in _anchors(scope, gap) if depth else ():
+        with suppress(Stuck):
+            x = forms.symbol(name)
+            side = scope.settled(x - anchor)
+            if side not in (POS, NEG) or not limits.is_continuous(gap, name):
+                continue
+            direction = 1 if side == POS else -1
+            path = scope.inner()
+            path.assume((path.x - anchor) * direction, POS)
+            path.assume((x - path.x) * direction, NONNEG)
+            with scope.unsplit():
+                moved = path.at(gap, name, path.x)
+                start = scope.sign(limits.end_value(scope, moved, path.variable, anchor, direction))
+                if within(start, NONNEG):
+                    slope = path.slope(moved, path.variable) * direction
+                    return _by_monotonicity(
+                        path, slope, NONNEG if start == POS else allowed, depth - 1
+                    )
+    raise Stuck
+
+
+def _anchors(scope: Scope, gap: Form) -> Iterator[tuple[str, Form]]:
+    symbols = sorted({atom.data for atom in forms.everything(gap) if atom.op == "sym"} & gap.free)
+    for name in reversed(symbols) if scope.parent is None else {scope.variable} & gap.free:
+        others = [forms.symbol(other) for other in symbols if other != name]
+        for anchor in (forms.ZERO, forms.ONE, *others, forms.HALF):
+            with suppress(Stuck), scope.unsplit():
+                value = scope.normal(substitute(opened(gap, name), {sym(name): known(anchor)}))
+                if scope.sign(value) & signs.NEG:
+                    continue
+            yield name, anchor

@@ -1,0 +1,339 @@
+"""A set of facts, under which trees are brought to normal form."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+
+from kernelbook.algebra import tree
+from kernelbook.algebra.context import Context, is_generic
+from kernelbook.algebra.derivative import NoDerivative, derivative
+from kernelbook.algebra.proving import forms
+from kernelbook.algebra.proving.bridge import known, opened, to_tree
+from kernelbook.algebra.proving.forms import Atom, Form, Stuck, coefficients, of
+from kernelbook.algebra.proving.signs import (
+    ANY,
+    NEG,
+    NONNEG,
+    NONZERO,
+    POS,
+    SINGLE,
+    ZERO,
+    Signs,
+    within,
+)
+from kernelbook.algebra.tree import Node, substitute, sym
+
+HOLDS = {"<": POS, "<=": NONNEG, "=": ZERO, "!=": NONZERO}  # signs of right minus left
+Rule = Callable[["Scope", Node], Form]
+
+
+class Split(Exception):
+    """Try again, once for each sign of `form`. `variable` names the binder that must do so."""
+
+    def __init__(self, form: Form, mask: int, variable: str | None) -> None:
+        self.form, self.mask, self.variable = form, mask, variable
+
+
+class Impossible(Exception):
+    """The facts contradict each other."""
+
+
+@dataclass
+class Attempt:
+    """What all the scopes of one try at a proof share."""
+
+    rules: Mapping[str, Rule]
+    splitting: bool = False
+    consulting: bool = False  # whether SymPy may be asked for suggestions
+    methods: dict[str, None] = field(default_factory=dict)
+    rewrites: dict[Atom, Form] = field(default_factory=dict)
+    trusting: bool = False  # while an assumption is read, its integrals converge
+    convergent: set[Form] = field(default_factory=set)
+    active: set[object] = field(default_factory=set)  # guards against endless recursion
+
+
+class Scope(Signs):
+    """A binder opens an inner scope, whose `variable` is new and ranges over something."""
+
+    def __init__(self, context: Context, attempt: Attempt, parent: "Scope | None" = None) -> None:
+        super().__init__(context, parent)
+        self.attempt, self.parent = attempt, parent
+        self.depth: int = parent.depth + 1 if parent else 0
+        self.variable = f"@{self.depth}"
+        self.finite = False  # the variable takes finitely many values
+        self.approach: Callable[[Form], Form] | None = None  # a form with the sign it ends up with
+        self._met: set[Atom] = set(parent._met) if parent else set()
+        self._normal: dict[Node, Form] = {}
+
+    def inner(self, *, whole: bool = False) -> "Scope":
+        scope = Scope(self.context, self.attempt, self)
+        if whole:
+            scope.integers.add(scope.variable)
+        return scope
+
+    @property
+    def x(self) -> Form:
+        return forms.symbol(self.variable)
+
+    def body(self, binder: Node) -> Form:
+        return self.normal(tree.body_at(binder, sym(self.variable)))
+
+    def note(self, method: str) -> None:
+        self.attempt.methods[method] = None
+
+    def normal(self, node: Node) -> Form:
+        """The form of a tree, once every part of it is proved to be defined."""
+        if node.op == "form":
+            return node.data  # type: ignore[no-any-return]
+        form = self._normal.get(node)
+        if form is None:
+            form = self._normal[node] = self.attempt.rules[node.op](self, node)
+        return form
+
+    def at(self, form: Form, name: str, value: Form) -> Form:
+        return self.normal(substitute(opened(form, name), {sym(name): known(value)}))
+
+    def slope(self, form: Form, name: str) -> Form:
+        """The derivative, where the form is smooth."""
+        for atom in forms.everything(form):
+            if name in atom.free and atom.op in ("int", "sum"):
+                endless = atom.op == "int" or any(is_infinite(end) for end in atom.args[1:])
+                if endless and name in atom.args[0].free:
+                    raise Stuck
+        try:
+            return self.normal(derivative(opened(form, name), name))
+        except NoDerivative:
+            raise Stuck from None
+
+    @contextmanager
+    def unsplit(self) -> Iterator[None]:
+        outer, self.attempt.splitting = self.attempt.splitting, False
+        try:
+            yield
+        finally:
+            self.attempt.splitting = outer
+
+    def settled(self, form: Form) -> int:
+        """The sign. Where it varies and cases may be taken, they are."""
+        mask = self.sign(form)
+        if mask not in SINGLE and self.attempt.splitting:
+            for atom, exponent in form.atoms:
+                sign = self.sign(of(atom))
+                if sign not in SINGLE and (exponent % 2 or sign & ZERO):
+                    self._split(atom, sign)
+        return mask
+
+    def require(self, form: Form, allowed: int) -> None:
+        if not within(self.sign(form), allowed):
+            self.settled(form)
+            raise Stuck
+
+    def _split(self, atom: Atom, mask: int) -> None:
+        form = of(atom)
+        if atom.op in ("abs", "root", "log"):
+            self.settled(atom.args[0] - (atom.op == "log"))
+            return
+        if atom.op in ("sin", "cos") and self.parent:
+            for turn in range(-2, 5):
+                self.settled(
+                    atom.args[0] - forms.PI.scaled(turn) + forms.PI / 2 * (atom.op == "cos")
+                )
+        scope = self
+        while scope.parent and scope.variable not in atom.free:
+            scope = scope.parent
+        if any(name.startswith("§") for name in atom.free):
+            return
+        if not scope.parent:
+            raise Split(form, mask, None)
+        if scope.approach:
+            scope.parent.settled(scope.approach(form))
+        elif line := forms.linear(form, scope.variable):
+            scope.parent.require(line[1], NONZERO)
+            root = -line[0] / line[1]
+            if scope.variable not in scope.integers or self.is_whole(root):
+                raise Split(root, mask, scope.variable)
+
+    def special_sign(self, atom: Atom) -> int:
+        scope = self
+        while scope.parent and atom.op in ("add", "sym", "sin", "cos", "log"):
+            if scope.variable in atom.free:
+                if scope.approach:
+                    with suppress(Stuck), self.unsplit():
+                        mask = self.sign(scope.approach(of(atom)))
+                        return mask if mask in (POS, NEG) else ANY
+                if not scope.finite:  # closeness is not uniform over infinitely many values
+                    break
+            scope = scope.parent
+        if atom.op in ("sum", "prod", "greatest", "least") and not is_infinite(atom.args[2]):
+            return self._sign_over_range(atom)
+        return ANY
+
+    def _sign_over_range(self, atom: Atom) -> int:
+        body, low, high = atom.args
+        inner = self.inner(whole=True)
+        inner.finite = True
+        inner.assume(inner.x - low, NONNEG)
+        inner.assume(high - inner.x, NONNEG)
+        mask = inner.sign(forms.renamed(body, atom.data, inner.variable))
+        empty = not within(self.sign(high - low), NONNEG)
+        if atom.op == "prod":
+            return mask | POS if within(mask, NONNEG) else NONZERO | mask & ZERO
+        return ANY if mask & NONZERO == NONZERO else mask | ZERO * empty
+
+    def meet(self, atom: Atom) -> None:
+        if atom in self._met or atom.data in self.attempt.active:
+            return
+        self._met.add(atom)
+        self.attempt.active.add(atom.data)
+        try:
+            for fact in self.context.facts:
+                for pattern in fact.patterns if atom.data in fact.condition.free else ():
+                    if pattern.data == atom.data and len(pattern.args) == len(atom.args):
+                        pairs = zip(pattern.args, atom.args, strict=True)
+                        changes = {old: known(new) for old, new in pairs if is_generic(old)}
+                        if not fact.condition.has("sum", "int", "prod"):
+                            self.learn(substitute(fact.condition, changes))
+        finally:
+            self.attempt.active.discard(atom.data)
+
+    def rewritten(self, form: Form) -> Form:
+        """An atom, or what an assumed equation says that it is."""
+        atom, rewrites = form.atoms[0][0], self.attempt.rewrites
+        if atom.op == "sum" and atom not in rewrites and "aggregates" not in self.attempt.active:
+            self._meet_aggregates(atom)
+        return rewrites.get(atom, form)
+
+    def _meet_aggregates(self, total: Atom) -> None:
+        """Instantiate facts such as Σ_j p_ij = 1 at the indices that occur in a sum."""
+        members = [a for a in forms.everything(total.args[0]) if a.op in ("item", "call", "bit")]
+        self.attempt.active.add("aggregates")
+        try:
+            for fact in self.context.facts:
+                for pattern in fact.patterns if fact.condition.has("sum") else ():
+                    for member in (m for m in members if m.data == pattern.data):
+                        pairs = zip(pattern.args, member.args, strict=True)
+                        changes = {old: known(new) for old, new in pairs if is_generic(old)}
+                        if not any(n[0] == "§" for new in changes.values() for n in new.free):
+                            self.learn(substitute(fact.condition, changes))
+        finally:
+            self.attempt.active.discard("aggregates")
+
+    def truth(self, condition: Node) -> bool | None:
+        if condition.op in ("and", "or"):
+            decisive, unsure = condition.op == "or", False
+            for part in condition.args:
+                value = self.truth(part)
+                if value == decisive:
+                    return decisive
+                unsure |= value is None
+            return None if unsure else not decisive
+        if condition.op in ("real", "integer"):
+            form = self.normal(condition.args[0])
+            if condition.op == "real" or self.is_whole(form):
+                return True
+            return None if form.unit else False
+        gap, allowed = self.gap(condition), HOLDS[condition.op]
+        mask = self.sign(gap)
+        if mask & allowed and not within(mask, allowed):
+            self.settled(gap)
+            return None
+        return within(mask, allowed)
+
+    def gap(self, comparison: Node) -> Form:
+        return self.normal(comparison.args[1]) - self.normal(comparison.args[0])
+
+    def learn(self, condition: Node) -> bool:
+        """Take a condition as true. One that cannot be read yet is left out, which is safe."""
+        try:
+            with self.unsplit():
+                if condition.op == "and":
+                    return all([self.learn(part) for part in condition.args])  # noqa: C419
+                if condition.op == "or":
+                    left = [part for part in condition.args if self.truth(part) is not False]
+                    return len(left) == 1 and self.learn(left[0])
+                if condition.op in HOLDS:
+                    self._learn_comparison(condition)
+        except Stuck:
+            return False
+        return True
+
+    def _learn_comparison(self, condition: Node) -> None:
+        gap, allowed = self.gap(condition), HOLDS[condition.op]
+        if not gap.unit:
+            return
+        self.assume(gap, allowed)
+        if allowed != ZERO or any(name[0] == "@" for name in gap.free if not self._is_index(name)):
+            return
+        candidates = sorted(
+            forms.variables(gap),
+            key=lambda atom: (atom.op == "sym", self.is_whole(of(atom)), -self._rank(atom)),
+        )
+        for atom in candidates:
+            parts = coefficients(gap, atom) or []
+            named = atom.op in (*tree.NAMED, "sum", "prod", "int", "bit") and not self.parent
+            if (
+                len(parts) == 2
+                and (named or atom.op == "sum")
+                and self.sign(parts[1]) in (POS, NEG)
+            ):
+                value = -parts[0] / parts[1]
+                if atom.key not in value.key and atom not in self.attempt.rewrites:
+                    self.attempt.rewrites[atom] = value
+                    self._normal.clear()
+                    return
+
+    def _is_index(self, name: str) -> bool:
+        return name in self.integers
+
+    def _rank(self, atom: Atom) -> int:
+        order = self.context.order
+        return order.index(atom.data) if atom.data in order else 0
+
+
+def infinity(sign: int) -> Form:
+    """A stand-in for ±∞ as a limit of summation or integration. It takes no arithmetic."""
+    return forms.opaque("infinity", forms.number(sign))
+
+
+def is_infinite(end: Form) -> int:
+    atom = end.atom
+    return int(atom.args[0].coef.p) if atom and atom.op == "infinity" else 0
+
+
+def end_of(scope: Scope, node: Node) -> Form:
+    return infinity(sign) if (sign := tree.infinite(node)) else scope.normal(node)
+
+
+def bind(op: str, body: Form, name: str, *limits: Form) -> Form:
+    """A binder that no rule opens, with its variable named by how deeply binders nest in it."""
+    variable = f"§{max(part.height for part in (body, *limits)) + 1}"
+    return forms.opaque(op, forms.renamed(body, name, variable), *limits, data=variable)
+
+
+def build(context: Context, attempt: Attempt) -> Scope:
+    """The outermost scope. Equations are solved first, and the rest is read in their light."""
+    conditions = [fact.condition for fact in context.facts if not fact.patterns]
+    conditions += [
+        f.condition for f in context.facts if f.patterns and f.condition.has("int", "sum")
+    ]
+    conditions.sort(key=lambda condition: (condition.op == "=", condition.size))
+    attempt.trusting = True
+    for _ in range(len(conditions) + 1):
+        scope, solved = Scope(context, attempt), len(attempt.rewrites)
+        for condition in [c for c in conditions if not scope.learn(c)]:
+            scope.learn(condition)
+        if len(attempt.rewrites) == solved:
+            break
+        with suppress(Stuck), scope.unsplit():
+            for atom, value in attempt.rewrites.items():
+                names = frozenset().union(*(other.free for other in attempt.rewrites))
+                attempt.rewrites[atom] = scope.normal(to_tree(value, names))
+    attempt.trusting = False
+    with scope.unsplit():
+        for condition in conditions:
+            with suppress(Stuck):
+                if scope.truth(condition) is False:
+                    raise Impossible
+    if any(not scope.sign(fact) & mask for fact, mask in scope.facts):
+        raise Impossible
+    return scope

@@ -1,0 +1,358 @@
+"""Sums in closed form: by an antidifference, or by recognising a distribution's kernel."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from math import factorial
+
+from kernelbook.algebra.proving import forms, limits, oracle
+from kernelbook.algebra.proving.bridge import known, opened
+from kernelbook.algebra.proving.elementary import exponential, logarithm, power
+from kernelbook.algebra.proving.forms import (
+    HALF,
+    ONE,
+    ZERO,
+    Form,
+    Stuck,
+    add,
+    linear,
+    mul,
+    number,
+    of,
+    polynomial,
+)
+from kernelbook.algebra.proving.scope import Scope, is_infinite
+from kernelbook.algebra.proving.signs import NONNEG, NONZERO, POS, within
+from kernelbook.algebra.proving.signs import ZERO as NIL
+from kernelbook.algebra.proving.special import gamma, polygamma, reciprocal_gamma, zeta
+from kernelbook.algebra.tree import Node
+
+MAX_DEGREE = 12
+MAX_PEELED = 8
+
+
+@dataclass
+class Term:
+    """`ratio^k`, times `rest`, times Γ(offset + slope k) above and below the line."""
+
+    ratio: Form = ONE
+    rest: Form = ONE
+    above: list[tuple[Form, int]] = field(default_factory=list)
+    below: list[tuple[Form, int]] = field(default_factory=list)
+
+
+def is_hypergeometric(form: Form, name: str) -> bool:
+    allowed = ("sym", "add", "gamma", "rgamma")
+    return all(atom.op in allowed for atom in forms.everything(form) if name in atom.free)
+
+
+def _parse(scope: Scope, form: Form, name: str) -> Term:
+    term = Term()
+    for base, exponent in form.powers:
+        line = linear(exponent, name)
+        if name in base.free or not line or line[0]:
+            raise Stuck
+        term.ratio *= exponential(line[1]) if base == forms.E else power(scope, base, line[1])
+    for atom, count in form.atoms:
+        line = linear(atom.args[0], name) if atom.op in ("gamma", "rgamma") else None
+        if line and line[1].integer and abs(count) < 4:
+            upper = (count > 0) == (atom.op == "gamma")
+            (term.above if upper else term.below).extend([(line[0], line[1].integer)] * abs(count))
+        else:
+            term.rest *= of(atom, count)
+    return term
+
+
+def closed(scope: Scope, inner: Scope, form: Form, low: Form, high: Form) -> Form:
+    """The sum of a form whose every factor depends on the index."""
+    name = inner.variable
+    if form == ONE and not is_infinite(high):
+        return high - low + 1
+    with suppress(Stuck):
+        return _of_one_factor(scope, inner, form, low, high)
+    if not is_hypergeometric(form, name):
+        raise Stuck
+    term = _parse(scope, form, name)
+    if not term.above and not term.below and (parts := polynomial(term.rest, name)):
+        result = _geometric(scope, parts, term.ratio, low, high)
+    elif not term.above and not term.below and term.ratio == ONE:
+        result = _rational(scope, inner, form, low, high)
+    else:
+        result = _kernel(scope, inner, form, term, low, high)
+    scope.note("series")
+    return result
+
+
+def _of_one_factor(scope: Scope, inner: Scope, form: Form, low: Form, high: Form) -> Form:
+    """Σ log(a ± k), and the zeta function."""
+    atom = form.atom
+    line = linear(atom.args[0], inner.variable) if atom and atom.op == "log" else None
+    if line and not is_infinite(high):
+        scope.require(line[1], NONZERO)
+        rising = scope.sign(line[1]) == POS
+        size = line[1] if rising else -line[1]
+        first, last = ((line[0] + line[1] * end) / size for end in (low, high)[:: rising or -1])
+        scope.require(first, POS)
+        ladder = logarithm(scope, gamma(scope, last + 1) / gamma(scope, first))
+        return ladder + logarithm(scope, size) * (high - low + 1)
+    if low == ONE and is_infinite(high):
+        order = -inner.slope(form, inner.variable) * inner.x / form if form.powers else ZERO
+        if (
+            order
+            and inner.variable not in order.free
+            and scope.at(form, inner.variable, ONE) == ONE
+        ):
+            return zeta(scope, order)
+    raise Stuck
+
+
+def _value(parts: list[Form], x: Form) -> Form:
+    return add(part * x**degree if degree else part for degree, part in enumerate(parts))
+
+
+def _differences(parts: list[Form], start: Form) -> list[Form]:
+    """The polynomial at `start + j` is the sum of these times j(j - 1)…(j - m + 1)."""
+    if len(parts) > MAX_DEGREE:
+        raise Stuck
+    values, found = [_value(parts, start + j) for j in range(len(parts))], []
+    for order in range(len(parts)):
+        found.append(values[0] / factorial(order))
+        values = [values[j + 1] - values[j] for j in range(len(values) - 1)]
+    return found
+
+
+def _falling(x: Form, count: int) -> Form:
+    return mul(x - k for k in range(count))
+
+
+def _geometric(scope: Scope, parts: list[Form], ratio: Form, low: Form, high: Form) -> Form:
+    if not is_infinite(high) and scope.settled(ratio - 1) == NIL:
+        count = high - low + 1
+        weights = enumerate(_differences(parts, low))
+        return add(weight * _falling(count, m + 1) / (m + 1) for m, weight in weights)
+    scope.require(ratio - 1, NONZERO)
+
+    def tail(start: Form) -> Form:
+        weights = enumerate(_differences(parts, start))
+        moments = (w * factorial(m) * ratio**m / (ONE - ratio) ** (m + 1) for m, w in weights)
+        return power(scope, ratio, start) * add(moments)
+
+    if is_infinite(high):
+        _require_small(scope, ratio)
+        return tail(low)
+    return tail(low) - tail(high + 1)
+
+
+def _require_small(scope: Scope, ratio: Form) -> None:
+    scope.require(ONE - ratio, POS)
+    scope.require(ONE + ratio, POS)
+
+
+def _rational(scope: Scope, inner: Scope, form: Form, low: Form, high: Form) -> Form:
+    """Partial fractions over linear factors; each sums to polygamma functions."""
+    name, fractions, rest = inner.variable, [], form
+    for atom, count in form.atoms:
+        if count < 0:
+            line = linear(of(atom), name)
+            if not line or line[1].unit:
+                raise Stuck
+            offset = line[0] / line[1]
+            for order in range(-count, 0, -1):
+                weight = scope.at(rest * (inner.x + offset) ** order, name, -offset)
+                rest -= weight / (inner.x + offset) ** order
+                fractions.append((weight, offset, order))
+    parts = polynomial(rest, name)
+    if parts is None:
+        raise Stuck
+    if is_infinite(high) and (rest or add(w for w, _, order in fractions if order == 1)):
+        raise Stuck
+    total = [] if is_infinite(high) else [_geometric(scope, parts, ONE, low, high)]
+    for weight, offset, order in fractions:
+        scope.require(low + offset, POS)
+        scale = weight * number((-1) ** order, factorial(order - 1))
+        total.append(scale * polygamma(scope, order - 1, low + offset))
+        if not is_infinite(high):
+            total.append(-scale * polygamma(scope, order - 1, high + offset + 1))
+    return add(total)
+
+
+def _absorb(term: Term, inner: Scope) -> None:
+    """Move linear denominators into the Gamma functions next to them."""
+    for _ in range(4 * MAX_PEELED):
+        denominators = [of(atom) for atom, count in term.rest.atoms if count < 0]
+        if not denominators:
+            return
+        if not any(_absorb_one(term, inner, factor) for factor in denominators):
+            line = linear(denominators[0], inner.variable)
+            if not line or line[1].unit:
+                raise Stuck
+            offset = line[0] / line[1]
+            inner.require(inner.x + offset, POS)
+            term.rest *= inner.x + offset
+            term.above.append((offset, 1))
+            term.below.append((offset + 1, 1))
+    raise Stuck
+
+
+def _absorb_one(term: Term, inner: Scope, factor: Form) -> bool:
+    for gammas, step in ((term.below, 1), (term.above, -1)):
+        for distance in range(MAX_PEELED):
+            for place, (offset, slope) in enumerate(gammas):
+                edge = inner.x * slope + offset - (step < 0)
+                if not ((edge + step * distance) / factor).unit:
+                    if step < 0:
+                        inner.require(edge, POS)
+                    term.rest *= edge
+                    gammas[place] = (offset + step, slope)
+                    return True
+    return False
+
+
+def _kernel(scope: Scope, inner: Scope, form: Form, term: Term, low: Form, high: Form) -> Form:
+    """Shift the index to j, with j! below the line, and sum over all j from 0."""
+    name = inner.variable
+    _absorb(term, inner)
+    parts = polynomial(term.rest, name)
+    if parts is None:
+        raise Stuck
+    if [slope for _, slope in term.below] == [2] and not term.above and is_infinite(high):
+        return _hyperbolic(scope, parts, term, low)
+    if not any(slope == 1 and (low + offset).integer for offset, slope in term.below):
+        term.above.append((ONE - low, 1))
+        term.below.append((ONE - low, 1))
+    skips = [(low + offset - 1).integer if slope == 1 else None for offset, slope in term.below]
+    skipped = min((s for s in skips if s is not None and 0 <= s <= MAX_PEELED), default=None)
+    if skipped is None:
+        raise Stuck
+    del term.below[skips.index(skipped)]
+    origin = low - skipped
+    above, below = (
+        {
+            sign: [offset + origin * sign for offset, slope in side if slope == sign]
+            for sign in (1, -1)
+        }
+        for side in (term.above, term.below)
+    )
+    shape = tuple(len(side[sign]) for side in (above, below) for sign in (1, -1))
+    if sum(shape) != len(term.above) + len(term.below):
+        raise Stuck
+
+    def at(j: Form) -> Form:
+        factors = [_value(parts, origin + j), power(scope, term.ratio, j)]
+        factors += [gamma(scope, x + j * sign) for sign in above for x in above[sign]]
+        factors += [reciprocal_gamma(scope, x + j * sign) for sign in below for x in below[sign]]
+        return mul(factors) * reciprocal_gamma(scope, j + 1)
+
+    unwanted = [at(number(j)) for j in range(skipped)]
+    last = None
+    if not is_infinite(high):
+        ends = [((x - 1 - high + origin).integer, x) for x in below[-1]]
+        spare, top = next(
+            ((s, x) for s, x in ends if s is not None and 0 <= s <= MAX_PEELED), (0, None)
+        )
+        if top is None:
+            raise Stuck
+        last = top - 1
+        scope.require(last, NONNEG)
+        below[-1].remove(top)
+        below[-1].insert(0, top)
+        unwanted += [at(last - j) for j in range(spare)]
+    weights = [(m, w) for m, w in enumerate(_differences(parts, origin)) if w]
+    if last is None:
+        moments = [w * _endless(scope, shape, above, below, term.ratio, m) for m, w in weights]
+    else:
+        moments = [w * _finite(scope, shape, above, below, term.ratio, m) for m, w in weights]
+    return power(scope, term.ratio, origin) * (add(moments) - add(unwanted))
+
+
+_Sides = dict[int, list[Form]]
+
+
+def _endless(
+    scope: Scope, shape: tuple[int, ...], up: _Sides, down: _Sides, z: Form, m: int
+) -> Form:
+    """The m-th factorial moment of the Poisson, negative binomial, logarithmic or Gauss series."""
+    if shape == (0, 0, 0, 0):
+        return z**m * exponential(z)
+    for a in up[1]:
+        scope.require(a, POS)
+    if shape == (1, 0, 0, 0):
+        _require_small(scope, z)
+        return gamma(scope, up[1][0] + m) * z**m * power(scope, ONE - z, -up[1][0] - m)
+    if shape == (0, 0, 0, 1):
+        _require_small(scope, z)
+        top = down[-1][0] - 1 - m
+        return z**m * power(scope, z + 1, top) * reciprocal_gamma(scope, top + 1)
+    if shape == (2, 0, 1, 0):
+        a, b, c = (x + m for x in (*up[1], *down[1]))
+        if z == ONE:
+            scope.require(c - a - b, POS)
+            gauss = gamma(scope, a) * gamma(scope, b) * gamma(scope, c - a - b)
+            return gauss / gamma(scope, c - a) / gamma(scope, c - b)
+        if (a, b, c) == (ONE, ONE, number(2)):
+            scope.require(ONE - z, POS)
+            scope.require(ONE + z, NONNEG)
+            return -logarithm(scope, ONE - z) / z
+    raise Stuck
+
+
+def _finite(
+    scope: Scope, shape: tuple[int, ...], up: _Sides, down: _Sides, z: Form, m: int
+) -> Form:
+    """The m-th factorial moment of the binomial, beta-binomial or hypergeometric kernel."""
+    n = down[-1][0] - 1
+    ways = _falling(n, m) / gamma(scope, n + 1)
+    if scope.sign(ways) == NIL:
+        return ZERO
+    if shape == (0, 0, 0, 1):
+        if not within(scope.sign(z + 1), NONZERO) and scope.settled(ways) == NIL:
+            return ZERO
+        return ways * z**m * power(scope, z + 1, n - m)
+    if shape == (1, 1, 0, 1) and z == ONE:
+        a, b = up[1][0], up[-1][0] - n
+        scope.require(a, POS)
+        scope.require(b, POS)
+        total = gamma(scope, a + m) * gamma(scope, b) * gamma(scope, a + b + n)
+        return ways * total / gamma(scope, a + b + m)
+    if shape == (0, 0, 1, 2) and z == ONE:
+        a, c = down[-1][1], down[1][0]
+        below = (reciprocal_gamma(scope, x) for x in (a - m, c + n, a + c - 1))
+        return ways * gamma(scope, a + c + n - m - 1) * mul(below)
+    if shape == (1, 0, 1, 1) and z == -ONE:
+        a, c = up[1][0], down[1][0]
+        scope.require(a, POS)
+        rising = gamma(scope, c - a + n - m) / gamma(scope, c - a)
+        return ways * z**m * gamma(scope, a + m) * rising / gamma(scope, c + n)
+    raise Stuck
+
+
+def _hyperbolic(scope: Scope, parts: list[Form], term: Term, low: Form) -> Form:
+    """Σ z^k/(2k)! and Σ z^k/(2k + 1)!: hyperbolic functions, or for negative z circular ones."""
+    first = (term.below[0][0] + low * 2 - 1).integer
+    if len(parts) > 1 or first not in (0, 1):
+        raise Stuck
+    scope.require(term.ratio, NONZERO)
+    if scope.settled(term.ratio) == POS:
+        x = power(scope, term.ratio, HALF)
+        value = (exponential(x) + exponential(-x) * (-1) ** first) / 2
+    else:
+        scope.require(-term.ratio, POS)
+        x = power(scope, -term.ratio, HALF)
+        value = scope.normal(Node("sin" if first else "cos", known(x)))
+    return parts[0] * power(scope, term.ratio, low) * value / x**first
+
+
+def telescoped(scope: Scope, inner: Scope, form: Form, low: Form, high: Form) -> Form:
+    """By an antidifference that Gosper's algorithm suggests and that is then verified."""
+    name = inner.variable
+    if not is_hypergeometric(form, name):
+        raise Stuck
+    factor = inner.normal(oracle.antidifference_ratio(inner, form))
+    before = factor * form
+    if inner.at(before, name, inner.x + 1) - before != form:
+        raise Stuck
+    if is_infinite(high):
+        after = limits.finite_limit(scope, opened(before, name), name, high, -1, whole=True)
+    else:
+        after = scope.at(before, name, high + 1)
+    scope.note("telescoping")
+    return after - scope.at(before, name, low)

@@ -1,0 +1,409 @@
+"""Which signs a form can take, given the facts. A sign is a set, held as a bit mask."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from math import comb, gcd
+from typing import NamedTuple
+
+from kernelbook.algebra import tree
+from kernelbook.algebra.context import Context
+from kernelbook.algebra.proving import forms
+from kernelbook.algebra.proving.bridge import known, to_tree
+from kernelbook.algebra.proving.forms import (
+    HALF,
+    MINUS_ONE,
+    ONE,
+    PI,
+    Atom,
+    E,
+    Form,
+    Stuck,
+    add,
+    coefficients,
+    number,
+    of,
+    terms,
+)
+from kernelbook.algebra.refuting.evaluation import certain_sign
+from kernelbook.algebra.tree import Node
+
+NEG, ZERO, POS = 1, 2, 4
+NONPOS, NONZERO, NONNEG, ANY = NEG | ZERO, NEG | POS, ZERO | POS, 7
+SINGLE = (0, NEG, ZERO, POS)  # the empty set means that the facts contradict each other
+_BUDGET = 150
+_MAX_DEPTH = 9
+_MAX_DEGREE = 12
+
+
+def flipped(mask: int) -> int:
+    return (mask & ZERO) | (mask & NEG) << 2 | (mask & POS) >> 2
+
+
+def times(left: int, right: int) -> int:
+    zero = ZERO if left & ZERO and right else 0
+    return zero | (right if left & POS else 0) | (flipped(right) if left & NEG else 0)
+
+
+def total(masks: Iterable[int]) -> int:
+    union, vanishes = 0, ZERO
+    for mask in masks:
+        union, vanishes = union | mask, vanishes & mask
+    return ANY if union & NONZERO == NONZERO else union & NONZERO | vanishes
+
+
+def within(mask: int, allowed: int) -> bool:
+    return not mask & ~allowed
+
+
+def _of_number(value: object) -> int:
+    return POS if value > 0 else NEG if value < 0 else ZERO  # type: ignore[operator]
+
+
+class Bound(NamedTuple):
+    value: Form
+    closed: bool
+
+
+Hint = tuple[Form, Callable[[], int]]
+
+
+class Signs(ABC):
+    def __init__(self, context: Context, parent: "Signs | None") -> None:
+        self.context = context
+        self.integers: set[str] = set(parent.integers) if parent else set()
+        self.facts: list[tuple[Form, int]] = list(parent.facts) if parent else []
+        self._hints: dict[str, tuple[Hint, ...]] = dict(parent._hints) if parent else {}
+        self._known: dict[str, int] = dict(parent._known) if parent else {}
+        self._final: set[str] = set()
+        self._busy: set[str] = set()
+        self._eliminated: set[Atom] = set()
+        self._budget = 0
+
+    @abstractmethod
+    def normal(self, node: Node) -> Form: ...
+
+    @abstractmethod
+    def meet(self, atom: Atom) -> None:
+        """Add the facts that hold for this member of a family, or this call."""
+
+    @abstractmethod
+    def special_sign(self, atom: Atom) -> int:
+        """What is known of an atom through its body, or because a variable is near a limit."""
+
+    def is_whole(self, form: Form) -> bool:
+        """Whether the form is a polynomial with whole coefficients in whole atoms."""
+        return all(
+            term.coef.q == 1
+            and all(exponent > 0 and self._whole_atom(atom) for atom, exponent in term.atoms)
+            and all(base == MINUS_ONE for base, _ in term.powers)
+            for term in terms(form)
+        )
+
+    def _whole_atom(self, atom: Atom) -> bool:
+        if atom.op in tree.NAMED:
+            return atom.data in self.integers or self.context.is_integer(atom.data)
+        if atom.op in ("sum", "prod", "abs", "greatest", "least"):
+            inner = atom.args[0]
+            self.integers.add(atom.data)
+            whole = self.is_whole(inner) and not any(
+                a.op == "infinity" for a in forms.variables(atom.args[-1])
+            )
+            self.integers.discard(atom.data)
+            return whole
+        return atom.op in ("floor", *forms.IDEMPOTENT)
+
+    def hint(self, form: Form, sign: Callable[[], int]) -> None:
+        """Remember a way to find the sign of a form, and so perhaps of its factors."""
+        keys = {atom.key for atom, _ in form.atoms}
+        for key in keys | {form.unit}:
+            self._hints[key] = (*self._hints.get(key, ()), (form, sign))
+
+    def assume(self, form: Form, mask: int) -> None:
+        self.hint(form, lambda: mask)
+        core = Form(form.coef / abs(form.coef), form.atoms, ()) if form else form
+        if any(base == MINUS_ONE for base, _ in form.powers):
+            return
+        core_mask = mask
+        if len(core.atoms) > 1:
+            for atom, exponent in core.atoms:
+                sign = times(self.sign(of(atom, exponent)), POS)
+                if sign in (POS, NEG):
+                    core, core_mask = core / of(atom, exponent), times(core_mask, sign)
+        if core_mask in (NEG, NONPOS):
+            core, core_mask = -core, flipped(core_mask)
+        if core_mask == POS and self.is_whole(core):
+            core, core_mask = core - 1, NONNEG
+            self.hint(core, lambda: NONNEG)
+        if core_mask != NONZERO:
+            self.facts += [(core, core_mask), *self._consequences(core, core_mask)]
+        self._final.clear()
+
+    def _consequences(self, fact: Form, mask: int) -> Iterator[tuple[Form, int]]:
+        """The interval of a concave quadratic, and the argument's side of a logarithm's bound."""
+        for variable in forms.variables(fact):
+            parts = coefficients(fact, variable) or []
+            with suppress(Stuck):
+                if len(parts) == 3 and self.sign(parts[2]) == NEG:
+                    centre = -parts[1] / parts[2] / 2
+                    radius = self.normal(known(centre**2 - parts[0] / parts[2]) ** tree.HALF)
+                    yield centre + radius - of(variable), mask
+                    yield of(variable) + radius - centre, mask
+                elif len(parts) == 2 and variable.op == "log":
+                    slope = self.sign(parts[1])
+                    if slope in (POS, NEG):
+                        gap = variable.args[0] - self.normal(tree.exp(known(-parts[0] / parts[1])))
+                        yield gap if slope == POS else -gap, mask
+                elif len(parts) == 2 and variable.op == "abs" and self.sign(parts[1]) == NEG:
+                    yield parts[0] + parts[1] * variable.args[0], mask
+                    yield parts[0] - parts[1] * variable.args[0], mask
+        if len(addends := terms(fact)) == 2 and any(term.powers for term in addends):
+            with suppress(Stuck):
+                yield self._log_ratio(*sorted(addends, key=lambda t: self.sign(t) == NEG)), mask
+
+    def _log_ratio(self, positive: Form, negative: Form) -> Form:
+        return self.normal(tree.log(known(positive)) - tree.log(known(-negative)))
+
+    def sign(self, form: Form) -> int:
+        if not self._busy:
+            self._budget = _BUDGET
+        mask = _of_number(form.coef)
+        if any(base == MINUS_ONE for base, _ in form.powers):
+            mask = times(mask, NONZERO)
+        for atom, exponent in form.atoms:
+            sign = self._atom(atom) & (NONZERO if exponent < 0 else ANY)
+            mask = times(
+                mask, sign if exponent % 2 else sign & ZERO | (POS if sign & NONZERO else 0)
+            )
+        if mask not in SINGLE and form.unit not in self._busy:
+            self._busy.add(form.unit)
+            try:
+                for other, sign_of in self._hints.get(form.unit, ()):
+                    mask &= times(sign_of(), _of_number(form.coef * other.coef))
+            finally:
+                self._busy.discard(form.unit)
+        return mask
+
+    def _atom(self, atom: Atom) -> int:
+        key = atom.key
+        mask = self._known.get(key, ANY)
+        if mask in SINGLE or key in self._final or key in self._busy:
+            return mask
+        if atom.op in ("item", "call", "bit"):
+            self.meet(atom)
+        outermost = not self._busy
+        self._busy.add(key)
+        try:
+            with suppress(Stuck):
+                for found in self._routes(atom):
+                    mask &= found
+                    self._known[key] = mask
+                    if mask in SINGLE:
+                        break
+        finally:
+            self._busy.discard(key)
+        if outermost:
+            self._final.add(key)
+        return mask
+
+    def _routes(self, atom: Atom) -> Iterator[int]:
+        form, hints = of(atom), self._hints.get(atom.key, ())
+        for other, sign_of in hints:
+            if other.unit == form.unit:
+                yield times(sign_of(), _of_number(other.coef))
+        if len(self._busy) > 4 * _MAX_DEPTH:
+            return
+        if not atom.free and atom.op not in ("sum", "prod", "int"):
+            yield {1: POS, -1: NEG}.get(certain_sign(to_tree(form)), ANY)
+        yield self._intrinsic(atom)
+        yield self.special_sign(atom)
+        for other, sign_of in hints:
+            if other.unit != form.unit:
+                exponent, whole = dict(other.atoms)[atom], sign_of()
+                rest = self.sign(other / of(atom, exponent))
+                yield NONZERO if exponent < 0 or not whole & ZERO else ANY
+                if exponent % 2 and rest in (POS, NEG):
+                    yield times(whole, rest)
+        self._budget -= 1
+        if self._budget < 0 or len(self._eliminated) > _MAX_DEPTH:
+            return
+        for variable in forms.variables(form):
+            if variable not in self._eliminated:
+                yield from self._eliminate(form, variable)
+        if atom.op == "add":
+            yield from self._by_powers(atom)
+        yield from self._by_facts(form)
+
+    def _intrinsic(self, atom: Atom) -> int:
+        args = atom.args
+        match atom.op:
+            case "add":
+                mask = total(map(self.sign, args))
+                steps = gcd(*(int(term.coef.p) for term in args if term.unit))
+                odd = steps > 1 and self.is_whole(of(atom)) and args[0].coef.p % steps
+                return mask & NONZERO if odd else mask
+            case "pi":
+                return POS
+            case "abs" | "root":
+                return NONNEG if self.sign(args[0]) & ZERO else POS
+            case "log":
+                return self.sign(args[0] - 1)
+            case "gamma":
+                return POS if self.sign(args[0]) == POS else NONZERO
+            case "rgamma":
+                return (
+                    POS if self.sign(args[0]) == POS else NONNEG if self.is_whole(args[0]) else ANY
+                )
+            case "polygamma" if args[0].integer and self.sign(args[1]) == POS:
+                return POS if args[0].integer % 2 else NEG
+            case "pow" if within(self.sign(args[0]), NONNEG):
+                return NONNEG
+            case "erf" | "atan" | "asin":
+                return self.sign(args[0])
+            case "sin" | "cos":
+                return self._wave(args[0] + PI * HALF if atom.op == "cos" else args[0])
+            case "floor":
+                return NONNEG if within(self.sign(args[0]), NONNEG) else ANY
+            case "zeta":
+                return POS
+        return NONNEG if atom.op in forms.IDEMPOTENT else ANY
+
+    def _wave(self, angle: Form) -> int:
+        for turn in (0, -1, 1, -2, 2, 3, 4):
+            past = self.sign(angle - PI * turn)
+            if within(past, NONNEG) and within(left := self.sign(PI * (turn + 1) - angle), NONNEG):
+                return (NEG if turn % 2 else POS) | (past | left) & ZERO
+        return ANY
+
+    def _bounds(self, variable: Atom) -> tuple[list[Bound], list[Bound]]:
+        lows, highs = self._intrinsic_bounds(variable)
+        if variable.op in ("item", "call", "bit"):
+            self.meet(variable)
+        for fact, mask in list(self.facts):
+            if variable.key in fact.unit and len(parts := coefficients(fact, variable) or []) == 2:
+                slope = self.sign(parts[1])
+                if slope in (POS, NEG):
+                    bound = Bound(-parts[0] / parts[1], mask != POS)
+                    lows += [bound] * (slope == POS or mask == ZERO)
+                    highs += [bound] * (slope == NEG or mask == ZERO)
+        sign = self._atom(variable)
+        least = ONE if sign in (POS, NEG) and self._whole_atom(variable) else forms.ZERO
+        closed = bool(least) or bool(sign & ZERO)
+        lows += [Bound(least, closed)] * within(sign, NONNEG)
+        highs += [Bound(-least, closed)] * within(sign, NONPOS)
+        return self._usable(lows, 1), self._usable(highs, -1)
+
+    def _usable(self, bounds: list[Bound], direction: int) -> list[Bound]:
+        """The tightest number, and the bounds that bring back nothing already eliminated."""
+        numbers = [bound for bound in bounds if not bound.value.unit]
+        numbers.sort(key=lambda bound: (-direction * bound.value.coef, bound.closed))
+        return numbers[:1] + [
+            bound
+            for bound in dict.fromkeys(reversed(bounds))
+            if bound.value.unit and self._eliminated.isdisjoint(forms.variables(bound.value))
+        ]
+
+    def _intrinsic_bounds(self, atom: Atom) -> tuple[list[Bound], list[Bound]]:
+        x = atom.args[0] if atom.args else forms.ZERO
+        match atom.op:
+            case "pi":
+                return [Bound(number(314159, 10**5), False)], [Bound(number(355, 113), False)]
+            case "log" if x.free:
+                closed = bool(self.sign(x - 1) & ZERO)
+                return [Bound(ONE - x**-1, closed)], [Bound(x - 1, closed)]
+            case "sin" | "cos" | "erf":
+                closed = atom.op != "erf"
+                return [Bound(MINUS_ONE, closed)], [Bound(ONE, closed)]
+            case "atan" | "asin":
+                closed = atom.op == "asin"
+                return [Bound(-PI * HALF, closed)], [Bound(PI * HALF, closed)]
+            case "abs":
+                return [Bound(x, True), Bound(-x, True)], []
+            case "floor":
+                return [Bound(x - 1, False)], [Bound(x, True)]
+        return [], [Bound(ONE, True)] * (atom.op in forms.IDEMPOTENT)
+
+    def _eliminate(self, form: Form, variable: Atom) -> Iterator[int]:
+        """Expand about a bound, or between two, and look at the signs of the coefficients."""
+        parts = coefficients(form, variable)
+        if not parts or len(parts) > _MAX_DEGREE:
+            return
+        self._eliminated.add(variable)
+        try:
+            lows, highs = self._bounds(variable)
+            masks = [self._from_end(parts, low, ONE) for low in lows]
+            masks += [self._from_end(parts, high, MINUS_ONE) for high in highs]
+            if not any(mask in SINGLE for mask in masks):
+                masks += [self._between(parts, low, high) for low in lows for high in highs]
+                if len(parts) == 3 and (leading := self.sign(parts[2])) in (POS, NEG):
+                    gap = self.sign(parts[0] * parts[2] * 4 - parts[1] ** 2)
+                    masks.append(times(leading, total((gap, NONNEG))))
+        finally:
+            self._eliminated.discard(variable)
+        yield from masks
+
+    def _all(self, parts: Iterable[Form]) -> list[int]:
+        """The signs of the parts, or a mix of signs as soon as they cannot agree."""
+        masks: list[int] = []
+        for part in parts:
+            masks.append(self.sign(part))
+            if total(masks) == ANY:
+                return [ANY]
+        return masks
+
+    def _from_end(self, parts: list[Form], end: Bound, step: Form) -> int:
+        masks = self._all(_shifted(parts, end.value, step))
+        return total(masks) | (masks[0] if end.closed else 0)
+
+    def _between(self, parts: list[Form], low: Bound, high: Bound) -> int:
+        shifted, degree = _shifted(parts, low.value, high.value - low.value), len(parts) - 1
+        masks = self._all(
+            add(shifted[j] * comb(degree - j, k - j) for j in range(k + 1))
+            for k in range(degree + 1)
+        )
+        return total(masks) | (masks[0] if low.closed else 0) | (masks[-1] if high.closed else 0)
+
+    def _by_powers(self, group: Atom) -> Iterator[int]:
+        """Compare the terms that hold some power with the rest."""
+        for pair in dict.fromkeys(pair for term in group.args for pair in term.powers):
+            base, exponent = pair
+            power = Form(ONE.coef, (), (pair,))
+            holding = add(term for term in group.args if pair in term.powers)
+            rest = of(group) - holding
+            slope, other = self.sign(holding), self.sign(rest)
+            yield total((slope, other))
+            if base == MINUS_ONE:
+                yield self.sign(rest + holding / power) | self.sign(rest - holding / power)
+            elif slope in (POS, NEG):
+                if exponent == HALF and within(other, flipped(slope) | ZERO):
+                    yield times(slope, self.sign(holding**2 - rest**2))
+                logarithm = exponent if base == E else self.normal(tree.log(known(power)))
+                above_one = self.sign(logarithm)
+                yield total((times(slope, above_one), self.sign(rest + holding / power)))
+                if other == flipped(slope):
+                    ordered = (holding, rest) if slope == POS else (rest, holding)
+                    yield self.sign(self._log_ratio(*ordered))
+                tangent = self.sign(rest + holding / power * (logarithm + 1))
+                yield total((slope | above_one & ZERO, tangent))
+
+    def _by_facts(self, form: Form) -> Iterator[int]:
+        """Subtract a multiple of a fact that is not a plain bound."""
+        mine = {term.unit: term for term in terms(form)}
+        for fact, mask in list(self.facts):
+            shared = [t for t in terms(fact) if t.unit in mine and t.unit and not t.atom]
+            if shared and fact.key not in self._busy:
+                ratio = mine[shared[0].unit].coef / shared[0].coef
+                self._busy.add(fact.key)
+                try:
+                    rest = self.sign(form - fact.scaled(ratio))
+                finally:
+                    self._busy.discard(fact.key)
+                yield total((times(mask, _of_number(ratio)), rest))
+
+
+def _shifted(parts: list[Form], origin: Form, step: Form) -> list[Form]:
+    """The coefficients in t of the polynomial at `origin + step t`."""
+    return [
+        add(parts[k] * comb(k, j) * origin ** (k - j) for k in range(j, len(parts))) * step**j
+        for j in range(len(parts))
+    ]

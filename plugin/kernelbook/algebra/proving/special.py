@@ -1,0 +1,238 @@
+"""Rules for the Gamma function and its kin, the error function, and trigonometry."""
+
+from collections.abc import Callable
+from math import factorial
+
+from flint import fmpq, fmpz
+
+from kernelbook.algebra.proving.elementary import power
+from kernelbook.algebra.proving.forms import (
+    HALF,
+    MINUS_ONE,
+    ONE,
+    PI,
+    ZERO,
+    Form,
+    Stuck,
+    add,
+    constant_part,
+    mul,
+    number,
+    opaque,
+    raised,
+    terms,
+)
+from kernelbook.algebra.proving.scope import Rule, Scope
+from kernelbook.algebra.proving.signs import NEG, NONNEG, NONPOS, NONZERO, POS, within
+from kernelbook.algebra.tree import Node
+
+MAX_SHIFT = 2_000
+MAX_FACTORIAL = 50_000
+_TWO = number(2)
+
+
+def _clear_of_poles(scope: Scope, x: Form) -> None:
+    if scope.sign(x) == POS or (not x.unit and x.integer is None):
+        return
+    if scope.is_whole(x.scaled(2)) and scope.is_whole(x - HALF):
+        return
+    for shift in range(8):
+        if scope.sign(x + shift) == POS:
+            return
+        scope.require(x + shift, NONZERO)
+    raise Stuck
+
+
+def _shift(scope: Scope, x: Form) -> int:
+    """How far to move an argument down, so that its constant lies in [1, 2).
+
+    Moving up is always valid, and moving down while the argument stays positive.
+    """
+    shift = int(constant_part(x).floor()) - 1
+    if abs(shift) > MAX_SHIFT:
+        return 0
+    while shift > 0 and scope.sign(x - shift) != POS:
+        shift = shift - 1 if shift < 8 else shift // 2
+    return shift
+
+
+def gamma(scope: Scope, x: Form) -> Form:
+    _clear_of_poles(scope, x)
+    scope.note("gamma")
+    if (count := x.integer) is not None and count <= MAX_FACTORIAL:
+        return number(fmpz.fac_ui(count - 1))
+    shift = _shift(scope, x)
+    base = x - shift
+    ladder = mul(base + k for k in range(shift)) / mul(x + k for k in range(-shift))
+    return ladder * _reduced_gamma(scope, base)
+
+
+def _reduced_gamma(scope: Scope, x: Form) -> Form:
+    """Halves go by the duplication formula, and Γ(2 - y) on 0 < y < 1 by reflection."""
+    constant = constant_part(x)
+    if constant == fmpq(3, 2) and scope.sign(x - HALF) == POS:
+        doubled = x * 2 - 1
+        scale = power(scope, _TWO, ONE - doubled) * raised(PI, HALF)
+        return scale * gamma(scope, doubled) / gamma(scope, x - HALF)
+    falling = terms(x)[-1].coef < 0 if x.unit else constant > fmpq(3, 2)
+    if falling:
+        for mirror in (_TWO - x, ONE - x):
+            if scope.sign(mirror) == POS and scope.sign(mirror - 1) == NEG:
+                reflected = PI / _wave(scope, PI * mirror)[0] / gamma(scope, mirror)
+                return reflected if mirror == ONE - x else reflected * (ONE - mirror)
+    return opaque("gamma", x)
+
+
+def reciprocal_gamma(scope: Scope, x: Form) -> Form:
+    """1/Γ, which is zero at the poles of Γ."""
+    sign = scope.settled(x) if scope.is_whole(x) else scope.sign(x)
+    if sign == POS or (not x.unit and x.integer is None):
+        return gamma(scope, x) ** -1
+    if within(sign, NONPOS) and scope.is_whole(x):
+        return ZERO
+    rise = max(0, min(1 - int(constant_part(x).floor()), MAX_SHIFT))
+    rest = (
+        gamma(scope, x + rise) ** -1 if scope.sign(x + rise) == POS else opaque("rgamma", x + rise)
+    )
+    return mul(x + k for k in range(rise)) * rest
+
+
+def _binomial(scope: Scope, node: Node) -> Form:
+    top, bottom = map(scope.normal, node.args)
+    if (count := bottom.integer) is not None and count <= 30:
+        return mul(top - k for k in range(count)) / factorial(count) if count >= 0 else ZERO
+    if scope.is_whole(bottom) and scope.settled(top + 1) != POS:
+        if within(scope.sign(bottom), NONNEG) and scope.sign(top) == NEG:
+            rising = gamma(scope, bottom - top) / gamma(scope, -top)
+            return raised(MINUS_ONE, bottom) * rising / gamma(scope, bottom + 1)
+        if scope.sign(bottom) == NEG:
+            return ZERO
+    below = reciprocal_gamma(scope, bottom + 1) * reciprocal_gamma(scope, top - bottom + 1)
+    return gamma(scope, top + 1) * below
+
+
+def _beta(scope: Scope, node: Node) -> Form:
+    a, b = map(scope.normal, node.args)
+    scope.require(a, POS)
+    scope.require(b, POS)
+    return gamma(scope, a) * gamma(scope, b) / gamma(scope, a + b)
+
+
+def polygamma(scope: Scope, order: int, x: Form) -> Form:
+    _clear_of_poles(scope, x)
+    shift = _shift(scope, x)
+    base, scale = x - shift, (-1) ** order * factorial(order)
+    steps = [(base + k) ** -(order + 1) for k in range(shift)]
+    steps += [-((x + k) ** -(order + 1)) for k in range(-shift)]
+    if base == ONE + HALF:
+        half = polygamma(scope, order, ONE) * (2 ** (order + 1) - 1) + scale * 2 ** (order + 1)
+        value = half if order else half - opaque("log", _TWO) * 2
+    elif base == ONE and order:
+        value = zeta(scope, number(order + 1)) * -scale
+    else:
+        value = opaque("polygamma", number(order), base)
+    return value + add(steps) * scale
+
+
+def _polygamma(scope: Scope, node: Node) -> Form:
+    order = scope.normal(node.args[0]).integer
+    if order is None or order < 0:
+        raise Stuck
+    return polygamma(scope, order, scope.normal(node.args[1]))
+
+
+def zeta(scope: Scope, s: Form) -> Form:
+    scope.require(s - 1, POS)
+    if (count := s.integer) and count % 2 == 0 and count < 100:
+        return (PI**count).scaled(abs(fmpq.bernoulli(count)) * 2 ** (count - 1) / factorial(count))
+    return opaque("zeta", s)
+
+
+def _wave(scope: Scope, angle: Form) -> tuple[Form, Form]:
+    """The sine and cosine, by the addition formulas."""
+    sine, cosine = ZERO, ONE
+    for term in terms(angle):
+        s, c = _simple_wave(scope, term)
+        sine, cosine = sine * c + cosine * s, cosine * c - sine * s
+    return sine, cosine
+
+
+def _simple_wave(scope: Scope, angle: Form) -> tuple[Form, Form]:
+    if angle.coef < 0:
+        sine, cosine = _simple_wave(scope, -angle)
+        return -sine, cosine
+    turns = angle / PI
+    if scope.is_whole(turns):
+        return ZERO, raised(MINUS_ONE, turns)
+    if not turns.unit and (twelfths := turns.scaled(12).integer) is not None:
+        return _sine_of_twelfths(twelfths), _sine_of_twelfths(twelfths + 6)
+    if (atom := angle.atom) and angle.coef == 1 and atom.op in ("atan", "asin"):
+        x = atom.args[0]
+        if atom.op == "asin":
+            return x, power(scope, ONE - x**2, HALF)
+        cosine = power(scope, x**2 + 1, -HALF)
+        return x * cosine, cosine
+    finest = 2 if "half angles" in scope.attempt.active else 1
+    count = angle.coef * finest
+    if count.q == 1 and 1 < count <= 12:
+        s, c = _simple_wave(scope, angle.scaled(1 / count))
+        sine, cosine = s, c
+        for _ in range(int(count.p) - 1):
+            sine, cosine = sine * c + cosine * s, cosine * c - sine * s
+        return sine, cosine
+    return opaque("sin", angle), opaque("cos", angle)
+
+
+def _sine_of_twelfths(count: int) -> Form:
+    """sin(count π/12)."""
+    if count % 24 >= 12:
+        return -_sine_of_twelfths(count - 12)
+    two, three = raised(_TWO, HALF), raised(number(3), HALF)
+    values = (ZERO, two * (three - 1) / 4, HALF, two / 2, three / 2, two * (three + 1) / 4, ONE)
+    return values[min(count % 12, 12 - count % 12)]
+
+
+def _odd(op: str, inverse: Callable[[int], Form | None]) -> Rule:
+    """An odd function. `inverse(k)` is the argument, if any, at which it is k π/12."""
+
+    def rule(scope: Scope, node: Node) -> Form:
+        x = scope.normal(node.args[0])
+        if op == "asin":
+            scope.require(ONE - x, NONNEG)
+            scope.require(ONE + x, NONNEG)
+        sign = -1 if x.coef < 0 else 1
+        x = x.scaled(sign)
+        for count in () if x.free else (2, 3, 4, 6):
+            if x == inverse(count):
+                return PI * number(sign * count, 12)
+        return opaque(op, x) * sign if x else ZERO
+
+    return rule
+
+
+def _tangent_of_twelfths(count: int) -> Form | None:
+    return _sine_of_twelfths(count) / _sine_of_twelfths(count + 6) if count < 6 else None
+
+
+def _trigonometric(scope: Scope, node: Node) -> Form:
+    scope.note("trigonometry")
+    angle = scope.normal(node.args[0])
+    form = _wave(scope, angle)[node.op == "cos"]
+    if form.atoms and form != (plain := opaque(node.op, angle)):
+        scope.hint(form, lambda: scope.sign(plain))
+    return form
+
+
+RULES: dict[str, Rule] = {
+    "gamma": lambda scope, node: gamma(scope, scope.normal(node.args[0])),
+    "rgamma": lambda scope, node: reciprocal_gamma(scope, scope.normal(node.args[0])),
+    "binom": _binomial,
+    "beta": _beta,
+    "polygamma": _polygamma,
+    "zeta": lambda scope, node: zeta(scope, scope.normal(node.args[0])),
+    "sin": _trigonometric,
+    "cos": _trigonometric,
+    "erf": _odd("erf", lambda count: None),
+    "atan": _odd("atan", _tangent_of_twelfths),
+    "asin": _odd("asin", _sine_of_twelfths),
+}

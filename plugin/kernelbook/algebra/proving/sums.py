@@ -1,0 +1,266 @@
+"""Sums and products: linearity, index shifts, and splitting the range."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from kernelbook.algebra import tree
+from kernelbook.algebra.proving import forms, series
+from kernelbook.algebra.proving.bridge import known, opened, to_tree
+from kernelbook.algebra.proving.elementary import exponential, logarithm, power
+from kernelbook.algebra.proving.forms import (
+    ONE,
+    ZERO,
+    Atom,
+    Form,
+    Stuck,
+    add,
+    apart,
+    mul,
+    of,
+    terms,
+)
+from kernelbook.algebra.proving.scope import Rule, Scope, Split, bind, end_of, is_infinite
+from kernelbook.algebra.proving.signs import ANY, NEG, NONNEG, NONPOS, NONZERO, POS, within
+from kernelbook.algebra.proving.signs import ZERO as NIL
+from kernelbook.algebra.tree import Node
+
+MAX_WRITTEN_OUT = 2_000
+MAX_PEELED = 12
+
+
+def _over(scope: Scope, low: Form, high: Form, *, nonempty: bool = True) -> Scope:
+    """Where the range may be empty, its upper end must say nothing about the parameters."""
+    inner = scope.inner(whole=True)
+    inner.finite = not is_infinite(high)
+    inner.assume(inner.x - low, NONNEG)
+    if inner.finite and nonempty:
+        inner.assume(high - inner.x, NONNEG)
+    return inner
+
+
+def _indexed(scope: Scope, node: Node) -> Form:
+    low, high = end_of(scope, node.args[1]), end_of(scope, node.args[2])
+    if is_infinite(low) or is_infinite(high) < 0 or not scope.is_whole(low):
+        raise Stuck
+    if not is_infinite(high) and not scope.is_whole(high):
+        raise Stuck
+    scope.note("sums" if node.op == "sum" else "products")
+    return _range(scope, node, low, high)
+
+
+def _range(scope: Scope, node: Node, low: Form, high: Form) -> Form:
+    combine = add if node.op == "sum" else mul
+    size = POS
+    if not is_infinite(high):
+        count = high - low + 1
+        if count.integer is not None and count.integer <= MAX_WRITTEN_OUT:
+            each = (tree.body_at(node, known(low + k)) for k in range(count.integer))
+            return combine([scope.normal(term) for term in each])
+        size = scope.settled(count)
+        if within(size, NONPOS):
+            return combine([])
+        if size & NEG:
+            raise Stuck
+    inner = _over(scope, low, high, nonempty=size == POS)
+    try:
+        body = inner.body(node)
+        form = (summed if node.op == "sum" else _multiplied)(scope, inner, body, low, high)
+    except Split as split:
+        if split.variable != inner.variable:
+            raise
+        root = split.form
+        scope.require(root - low, NONNEG)
+        if not is_infinite(high):
+            scope.require(high - root, NONNEG)
+        pieces = ((low, root - 1), (root, root), (root + 1, high))
+        return combine([_range(scope, node, *piece) for piece in pieces])
+    if node.op == "sum":
+
+        def sign() -> int:
+            mask = inner.sign(body)
+            return ANY if mask & NONZERO == NONZERO else mask | size & NIL
+
+        scope.hint(form, sign)
+    return form
+
+
+def summed(scope: Scope, inner: Scope, body: Form, low: Form, high: Form) -> Form:
+    name = inner.variable
+    if not body:
+        return ZERO
+    constant, varying = apart(body, name)
+    with suppress(Stuck):
+        return constant * series.closed(scope, inner, varying, low, high)
+    parts = terms(varying)
+    if is_infinite(high) or (len(parts) > 1 and series.is_hypergeometric(varying, name)):
+        with suppress(Stuck):
+            if len(parts) > 1:
+                closed = [apart(part, name) for part in parts]
+                return constant * add(
+                    c * series.closed(scope, inner, f, low, high) for c, f in closed
+                )
+        with suppress(Stuck):
+            return constant * series.telescoped(scope, inner, varying, low, high)
+    if is_infinite(high):
+        return constant * _assumed_series(scope, bind("sum", varying, name, low, high))
+    if len(parts) > 1 or parts[0] != varying:
+        return constant * add(summed(scope, inner, part, low, high) for part in parts)
+    return constant * _exchanged(scope, inner, varying, low, high)
+
+
+def _assumed_series(scope: Scope, form: Form) -> Form:
+    if scope.attempt.trusting and len(terms(form.atoms[0][0].args[0])) == 1:
+        scope.attempt.convergent.add(form)
+    if form not in scope.attempt.convergent:
+        raise Stuck
+    return scope.rewritten(form)
+
+
+def _exchanged(scope: Scope, inner: Scope, term: Form, low: Form, high: Form) -> Form:
+    """Of the two orders of a double sum, the one with the shorter form."""
+    name, active = inner.variable, scope.attempt.active
+    direct = _irreducible("sum", scope, inner, term, low, high)
+    for atom, exponent in term.atoms:
+        if atom.op == "sum" and exponent == 1 and "exchange" not in active:
+            body, start, end = atom.args
+            if name in start.free | end.free or is_infinite(end):
+                continue
+            summand = to_tree(term / of(atom) * body, frozenset({name, atom.data}))
+            index = f"{name}~"
+            summand = tree.substitute(summand, {tree.sym(name): tree.sym(index)})
+            across = Node("sum", summand, known(low), known(high), data=index)
+            active.add("exchange")
+            try:
+                with suppress(Stuck):
+                    other = scope.normal(
+                        Node("sum", across, known(start), known(end), data=atom.data)
+                    )
+                    return min(direct, other, key=lambda form: (len(form.key), form.key))
+            finally:
+                active.discard("exchange")
+    return direct
+
+
+def _irreducible(op: str, scope: Scope, inner: Scope, term: Form, low: Form, high: Form) -> Form:
+    """Shift the index to a standard place, and count from 1 where the term is defined there."""
+    name = inner.variable
+    offset, direction = _anchor(scope, term, name)
+    if (offset or direction < 0) and "shift" not in scope.attempt.active:
+        ends = [offset + end * direction for end in (low, high)][::direction]
+        index = tree.sym(name + "~")
+        moved = tree.substitute(
+            opened(term, name), {tree.sym(name): (index - known(offset)) * direction}
+        )
+        scope.attempt.active.add("shift")
+        try:
+            with suppress(Stuck):
+                return scope.normal(Node(op, moved, *map(known, ends), data=index.data))
+        finally:
+            scope.attempt.active.discard("shift")
+    with suppress(Stuck), scope.unsplit():
+        whole, before = (_from_one(op, scope, term, name, end) for end in (high, low - 1))
+        return _remove(op, scope, whole, before)
+    return scope.rewritten(bind(op, term, name, low, high))
+
+
+def _remove(op: str, scope: Scope, whole: Form, part: Form) -> Form:
+    if op == "sum":
+        return whole - part
+    scope.require(part, NONZERO)
+    return whole / part
+
+
+def _anchor(scope: Scope, term: Form, name: str) -> tuple[Form, int]:
+    """The first index, or else the first linear factor, as `offset ± variable`."""
+    atoms = list(forms.everything(term))
+    places = [arg for atom in atoms if atom.op in ("item", "bit", "call") for arg in atom.args]
+    if not any(name in place.free for place in places):
+        if any(atom.op in ("gamma", "rgamma") and name in atom.free for atom in atoms):
+            return ZERO, 1
+        places = [of(atom) for atom, _ in term.atoms]
+    lines = [line for place in places if (line := forms.linear(place, name))]
+    usable = [(offset, slope.integer or 0) for offset, slope in lines if slope.integer in (1, -1)]
+    usable = [line for line in usable if scope.is_whole(line[0]) and "§" not in line[0].key]
+    usable.sort(key=lambda line: (-line[1], len(line[0].unit), forms.constant_part(line[0])))
+    return usable[0] if usable else (ZERO, 1)
+
+
+def _from_one(op: str, scope: Scope, term: Form, name: str, end: Form) -> Form:
+    """The sum or product from 1 to `end`, with a constant part of `end` taken off term by term."""
+    combine: Callable[[list[Form]], Form] = add if op == "sum" else mul
+    extra = int(forms.constant_part(end).p)
+    if abs(extra) > MAX_PEELED:
+        raise Stuck
+    stem, bulk = end - extra, combine([])
+    if stem:
+        size = scope.sign(stem)
+        if size & NEG:
+            raise Stuck
+        inner = _over(scope, ONE, stem, nonempty=size == POS)
+        inner.normal(opened(term, name))
+        bulk = scope.rewritten(bind(op, term, name, ONE, stem))
+    more = [scope.at(term, name, stem + k) for k in range(1, extra + 1)]
+    fewer = [scope.at(term, name, stem - k) for k in range(-extra)]
+    return _remove(op, scope, combine([bulk, *more]), combine(fewer))
+
+
+def _multiplied(scope: Scope, inner: Scope, body: Form, low: Form, high: Form) -> Form:
+    """Positive factors go through the sum of their logarithms."""
+    name = inner.variable
+    if is_infinite(high):
+        if inner.sign(body) != POS:
+            raise Stuck
+        return exponential(summed(scope, inner, logarithm(inner, body), low, high))
+    constant, varying = apart(body, name)
+    positive, factors = [], []
+    for base, exponent in varying.powers:
+        if base == forms.MINUS_ONE:
+            factors.append(power(scope, base, summed(scope, inner, exponent, low, high)))
+        else:
+            positive.append(forms.raised(base, exponent))
+    for atom, count in varying.atoms:
+        sign = inner.sign(of(atom))
+        if sign in (POS, NEG):
+            direction = 1 if sign == POS else -1
+            positive.append((of(atom) * direction) ** count)
+            constant *= direction ** abs(count)
+        else:
+            factors.append(_irreducible("prod", scope, inner, of(atom), low, high) ** count)
+    logs = summed(scope, inner, logarithm(inner, mul(positive)), low, high)
+    return mul([power(scope, constant, high - low + 1), exponential(logs), *factors])
+
+
+def _extreme(scope: Scope, node: Node) -> Form:
+    low, high = map(scope.normal, node.args[1:])
+    if not (scope.is_whole(low) and scope.is_whole(high)):
+        raise Stuck
+    scope.require(high - low, NONNEG)
+    inner = _over(scope, low, high)
+    with scope.unsplit():
+        return bind(node.op, inner.body(node), inner.variable, low, high)
+
+
+def merged(scope: Scope, form: Form) -> Form:
+    """Put sums over one range under one sign again, where partial fractions may cancel."""
+    by_range: dict[tuple[Form, ...], list[tuple[Form, Atom]]] = {}
+    rest = []
+    for term in terms(form):
+        sums = [pair for pair in term.atoms if pair[0].op == "sum"]
+        if len(sums) == 1 and sums[0][1] == 1 and not is_infinite(sums[0][0].args[2]):
+            atom = sums[0][0]
+            by_range.setdefault(atom.args[1:], []).append((term / of(atom), atom))
+        else:
+            rest.append(term)
+    for (low, high), parts in by_range.items():
+        inner = _over(scope, low, high, nonempty=False)
+        body = add(c * forms.renamed(a.args[0], a.data, inner.variable) for c, a in parts)
+        rest.append(summed(scope, inner, body, low, high))
+    return add(rest)
+
+
+RULES: dict[str, Rule] = {
+    "sum": _indexed,
+    "prod": _indexed,
+    "greatest": _extreme,
+    "least": _extreme,
+}

@@ -1,0 +1,1 @@
+"""From TeX to trees: nothing is guessed, and what is read is what is displayed."""

@@ -1,0 +1,1 @@
+"""The search for counterexamples, in exact and ball arithmetic."""

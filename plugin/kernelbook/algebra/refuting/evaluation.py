@@ -1,0 +1,267 @@
+"""The value of a tree at a point."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from flint import arb, ctx, fmpq
+
+from kernelbook.algebra.derivative import NoDerivative, derivative
+from kernelbook.algebra.refuting import analysis, numbers
+from kernelbook.algebra.refuting.numbers import (
+    FUNCTIONS,
+    Undefined,
+    Vague,
+    Value,
+    is_exact,
+    precision,
+    sign,
+    tidy,
+)
+from kernelbook.algebra.refuting.roots import critical_parts, roots
+from kernelbook.algebra.tree import BINDERS, INF, ONE, ZERO, Node, body_at, counts, infinite, sym
+
+Lookup = Callable[[str, tuple[Value, ...]], Value]
+MAX_TERMS = 3_000
+_HOLDS = {"<": (1,), "<=": (0, 1), "=": (0,), "!=": (-1, 1)}
+
+
+def is_analytic(node: Node, ops: tuple[str, ...] = ("int", "lim", "ends", "diff")) -> bool:
+    """Whether evaluating it takes an estimate, whose error is not rigorously bounded."""
+    return any(
+        part.op in ops or (part.op in ("sum", "prod") and any(map(infinite, part.args[1:])))
+        for part in node.walk()
+    )
+
+
+def certain_sign(constant: Node) -> int:
+    """1 or -1 if ball arithmetic shows the sign of a constant, and otherwise 0."""
+    for bits in () if is_analytic(constant) else (128, 4096):
+        with suppress(Vague, Undefined), precision(bits):
+            return sign(Evaluator(lambda name, args: arb.nan()).value(constant))
+    return 0
+
+
+class Evaluator:
+    """`digits` is the accuracy asked of integrals and series, and `budget` the work allowed."""
+
+    def __init__(
+        self,
+        lookup: Lookup,
+        integers: set[str] | None = None,
+        *,
+        digits: int = 14,
+        budget: int = 40_000,
+    ) -> None:
+        self._source, self._integers = lookup, integers or set()
+        self.read: dict[tuple[str, tuple[Value, ...]], Value] = {}
+        self.digits, self.budget = digits, budget
+        self.bound: dict[str, Value] = {}
+        self.vanishing: Node | None = None  # a part that is exactly zero at this point
+        self._continuous = 0  # how many enclosing operators need a function, not a table of values
+        self._memo: dict[tuple[Node, int], Value] = {}
+
+    def value(self, node: Node) -> Value:
+        op = node.op
+        if op == "num":
+            return node.data
+        if op == "sym" and node.data in self.bound:
+            return self.bound[node.data]
+        if node.free.isdisjoint(self.bound):
+            if self.vanishing is not None and node == self.vanishing:
+                return fmpq(0)
+            key = node, ctx.prec
+            if key not in self._memo:
+                self._memo[key] = self._compute(node)
+            return self._memo[key]
+        return self._compute(node)
+
+    def _compute(self, node: Node) -> Value:
+        op, args = node.op, node.args
+        self.budget -= 1
+        if self.budget < 0:
+            raise Vague
+        if op == "mul":
+            product = self.value(args[0]) if args else fmpq(1)
+            for arg in args[1:]:
+                product = product * self.value(arg)
+            return tidy(product)
+        if op == "add":
+            return tidy(sum(map(self.value, args[1:]), self.value(args[0]) if args else fmpq(0)))
+        if op in FUNCTIONS:
+            return FUNCTIONS[op](*map(self.value, args))
+        if op in BINDERS:
+            return getattr(self, "_" + op)(node)
+        if op == "cases":
+            for condition, value in zip(args[::2], args[1::2], strict=True):
+                if self.holds(condition):
+                    return self.value(value)
+            raise Undefined("cases")
+        if op == "inf":
+            raise Vague
+        if op == "item":
+            return self._lookup(node.data, tuple(fmpq(self._whole(arg)) for arg in args))
+        values = tuple(map(self.value, args))
+        if op == "call" and (not all(map(is_exact, values)) or self._needs_function(node)):
+            raise numbers.Unsettled
+        return self._lookup(node.data, values)
+
+    def _lookup(self, name: str, args: tuple[Value, ...]) -> Value:
+        value = self.read[name, args] = self._source(name, args)
+        return value
+
+    def _needs_function(self, call: Node) -> bool:
+        return bool(self._continuous) and not call.free.isdisjoint(self.bound)
+
+    def holds(self, condition: Node) -> bool:
+        op, args = condition.op, condition.args
+        if op in ("and", "or"):
+            return (all if op == "and" else any)(map(self.holds, args))
+        if op in ("real", "integer"):
+            value = self.value(args[0])
+            return op == "real" or numbers.integer(value) is not None
+        if self.vanishing is not None and args[1] - args[0] == self.vanishing:
+            return 0 in _HOLDS[op]
+        return sign(self.value(args[1]) - self.value(args[0])) in _HOLDS[op]
+
+    def function(self, name: str, body: Node) -> Callable[[Value], Value]:
+        def at(x: Value) -> Value:
+            outer = self.bound
+            self.bound = {**outer, name: x}
+            try:
+                return self.value(body)
+            finally:
+                self.bound = outer
+
+        return at
+
+    def _smooth_function(self, binder: Node) -> Callable[[Value], Value]:
+        plain = self.function(binder.data, binder.args[0])
+
+        def at(x: Value) -> Value:
+            self._continuous += 1
+            try:
+                return plain(x)
+            finally:
+                self._continuous -= 1
+
+        return at
+
+    def _whole(self, node: Node) -> int:
+        whole = numbers.integer(self.value(node))
+        if whole is None:
+            raise Undefined("index")
+        return whole
+
+    def _terms(self, node: Node) -> Iterator[Value]:
+        low, high = self._whole(node.args[1]), self._whole(node.args[2])
+        if high - low > MAX_TERMS:
+            raise Vague
+        return map(self.function(node.data, node.args[0]), map(fmpq, range(low, high + 1)))
+
+    def _breaks(self, node: Node, low: Value | None, high: Value | None) -> list[Value]:
+        """Where the body may have a pole, a kink, a jump or a narrow peak."""
+        found = []
+        for part, essential in critical_parts(node.args[0], node.data):
+            found += roots(self.function(node.data, part), low, high, scan=essential)
+        return found
+
+    def _sum(self, node: Node) -> Value:
+        body, low, high = node.args
+        if infinite(low) < 0:
+            mirrored = body_at(node, -sym(node.data))
+            rest = self._sum(node.with_args(body, ZERO, high)) if infinite(high) else 0
+            return self._sum(node.with_args(mirrored, ONE if infinite(high) else -high, INF)) + rest
+        if not infinite(high):
+            total = fmpq(0)
+            for term in self._terms(node):
+                total = tidy(total + term)
+            return total
+        start = self._whole(low)
+        last_break = max((float(x) for x in self._breaks(node, fmpq(start), None)), default=start)
+        term = self._smooth_function(node)
+        return analysis.series(term, start, int(min(last_break, 1e9)), self.digits)
+
+    def _prod(self, node: Node) -> Value:
+        if infinite(node.args[2]):
+            logs = Node("sum", Node("log", node.args[0]), *node.args[1:], data=node.data)
+            try:
+                return arb(self._sum(logs)).exp()
+            except Undefined:
+                raise numbers.Unsettled from None
+        product = fmpq(1)
+        for term in self._terms(node):
+            product = tidy(product * term)
+        return product
+
+    def _greatest(self, node: Node) -> Value:
+        values = list(self._terms(node))
+        if not values:
+            raise Undefined("empty")
+        return FUNCTIONS["max" if node.op == "greatest" else "min"](*values)
+
+    _least = _greatest
+
+    def _oriented(self, node: Node) -> tuple[Value | None, Value | None, int]:
+        """The lower and upper end, None if infinite, and -1 if they were given the other way."""
+        first, second = node.args[1:]
+        low, high = (None if infinite(end) else self.value(end) for end in (first, second))
+        if low is None or high is None:
+            direction = sign(fmpq(infinite(second) - infinite(first)))
+            if not direction:
+                raise Vague
+        else:
+            direction = sign(high - low)
+        return (low, high, direction) if direction >= 0 else (high, low, -1)
+
+    def _int(self, node: Node) -> Value:
+        low, high, direction = self._oriented(node)
+        if not direction:
+            return fmpq(0)
+        waves = any(p.op in ("sin", "cos") and node.data in p.free for p in node.walk())
+        breaks = self._breaks(node, low, high)
+        try:
+            total = analysis.integral(
+                self._smooth_function(node), low, high, breaks, self.digits, waves
+            )
+        except Undefined as error:
+            raise Undefined(error.reason, error.direction * direction) from None
+        return total * direction
+
+    def _approach(self, node: Node, end: Node, side: int) -> Value:
+        point = None if infinite(end) else self.value(end)
+        whole = point is None and counts(node, self._integers)
+        if whole and node.args[0].has("sum", "prod"):
+            return analysis.sequence_limit(self._smooth_function(node))
+        exact_point = self.function("", end) if point is not None else None
+        return analysis.limit(self._smooth_function(node), exact_point, side)
+
+    def _lim(self, node: Node) -> Value:
+        side = int(node.args[2].data)
+        if side:
+            return self._approach(node, node.args[1], side)
+        return analysis.two_sided(lambda s: self._approach(node, node.args[1], s))
+
+    def _ends(self, node: Node) -> Value:
+        direction, values = self._oriented(node)[2], []
+        for end, side in ((node.args[2], -direction), (node.args[1], direction)):
+            with suppress(Undefined):
+                if not infinite(end):
+                    values.append(self.function(node.data, node.args[0])(self.value(end)))
+                    continue
+            try:
+                values.append(self._approach(node, end, -infinite(end) or side or 1))
+            except Undefined as error:
+                raise Undefined(error.reason) from None
+        return values[0] - values[1]
+
+    def _diff(self, node: Node) -> Value:
+        body, point = node.args
+        at = self._smooth_function(node)
+        if not is_analytic(body, ("int", "lim", "ends")):
+            return analysis.slope(at, self.function("", point))
+        # Differences of estimates are noise, so differentiate under the integral sign.
+        at(self.value(point))
+        try:
+            return self.function(node.data, derivative(body, node.data))(self.value(point))
+        except (NoDerivative, Undefined):
+            raise numbers.Unsettled from None

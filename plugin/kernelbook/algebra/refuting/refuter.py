@@ -1,0 +1,326 @@
+"""Look for values at which a relation is false, undefined or divergent."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import count, islice
+from random import Random
+from typing import Literal
+
+from flint import arb, fmpq
+
+from kernelbook.algebra.context import Context, Relation
+from kernelbook.algebra.refuting.evaluation import is_analytic
+from kernelbook.algebra.refuting.numbers import (
+    Undefined,
+    Unsettled,
+    Vague,
+    Value,
+    is_exact,
+    precision,
+    rational,
+    sign,
+)
+from kernelbook.algebra.refuting.roots import critical_parts, roots
+from kernelbook.algebra.refuting.sampling import SIMPLE, Chooser, Key, Point, Rejected, Space
+from kernelbook.algebra.tree import Node, infinite
+
+Outcome = Literal["agrees", "vague", "unsettled", "rejected"]
+ENOUGH = 12  # distinct points that must agree, unless the assumptions allow fewer
+_MODERATE = [("simple",), ("plain",), ("edge", "simple"), ("edge", "plain"), ("large", "plain")]
+_EXTREME = [
+    ("tiny", "plain"),
+    ("huge", "plain", "simple"),
+    ("landmark", "simple"),
+    ("tiny", "huge", "edge", "large"),
+    ("landmark", "plain", "edge"),
+]
+_ALLOWED = {"<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1), "=": (0,), "!=": (-1, 1)}
+
+
+@dataclass
+class Counterexample:
+    """`sides` are values, or why there is none. For `propto`, `other` has another ratio."""
+
+    values: dict[Key, Value]
+    sides: tuple[Value | Undefined, Value | Undefined]
+    other: "Counterexample | None" = None
+
+
+class Refuter:
+    def __init__(self, context: Context, relation: Relation) -> None:
+        self._space, self._relation = Space(context), relation
+        self._both = Node("sides", relation.left, relation.right)
+        self.estimates = is_analytic(self._both, ("int", "lim", "ends"))
+        numbers = {node.data for node in self._both.walk() if node.op == "num"}
+        self._landmarks = sorted(numbers | {1 / n for n in numbers if n})
+        self._tally: Counter[Outcome] = Counter()
+        self._seen: set[frozenset[tuple[Key, str]]] = set()
+        self._digits, self._budget, self._bits = 12, 30_000, 256
+        self._margin: Value | None = None
+
+    @property
+    def supports(self) -> bool:
+        """Whether the points tried so far amount to a test."""
+        tally = self._tally
+        few = not tally["vague"] and len(self._seen) < ENOUGH and tally["agrees"] > 0
+        return not tally["unsettled"] and (tally["agrees"] >= ENOUGH or few)
+
+    @property
+    def points(self) -> int:
+        return self._tally["agrees"]
+
+    def glance(self) -> Counterexample | None:
+        """A few points: the check that even a proved claim gets."""
+        styles = [("first",), *_MODERATE] if self.estimates else [("first",), *_MODERATE * 2]
+        return self._first(self._draws(styles[: 2 if self.estimates else 9], 0))
+
+    def search(self) -> Counterexample | None:
+        self._tally.clear()
+        self._seen.clear()
+        self._digits, self._budget, self._bits = 32, 400_000, 384 if self.estimates else 1024
+        if not self._both.free and not self.estimates:
+            self._bits = 16_384
+        rounds = 8 if self.estimates else 40
+        found = self._first(self._draws(_MODERATE * rounds, 100)) or self._first(self._at_roots())
+        if found or self.estimates:
+            return found or self._first(self._draws([("landmark", "simple")] * 10, 1000))
+        self._budget = 40_000
+        found = self._first(self._draws(_EXTREME * rounds, 1000), lenient=True)
+        return found or self._first(self._counting(), lenient=True) or self._descend()
+
+    def _draws(self, styles: list[tuple[str, ...]], seed: int) -> Iterator[Point]:
+        """One point for each style, with more tries where the assumptions are hard to meet."""
+        seeds, spare = count(seed), 3 * len(styles) + 20
+        for style in styles:
+            while True:
+                rejected = self._tally["rejected"]
+                yield Point(self._space, Chooser(next(seeds), style, self._landmarks))
+                spare -= 1
+                if self._tally["rejected"] == rejected or spare < 0 or style == ("first",):
+                    break
+
+    def _bases(self, number: int) -> Iterator[Point]:
+        """Valid points with every value drawn."""
+        for point in self._draws([("first",), *[("simple",), ("plain",)] * 4 * number], 5000):
+            if self._judge(point) in ("agrees", "vague"):
+                yield point
+
+    def _at_roots(self) -> Iterator[Point]:
+        """Move one value to where some part of the formula vanishes, and to either side."""
+        gap = Node("sides", self._both, self._relation.left - self._relation.right)
+        for base in islice(self._bases(3), 1 if self.estimates else 3):
+            for key in list(base.values)[:8]:
+                parts = critical_parts(gap, key[0])
+                if self._relation.sign != "=" and not is_analytic(gap):
+                    parts = [*parts, (gap.args[1], True)]
+                for part, essential in parts[:30]:
+                    for zero, hidden in _zeros(base, key, part, essential):
+                        point = base.changed({key: zero})
+                        point.vanishing = part if hidden else None
+                        yield point
+                        if essential and not self.estimates:
+                            for nudge in (fmpq(1, 10**6), fmpq(-1, 10**6)):
+                                yield base.changed({key: rational(zero) + nudge})
+
+    def _counting(self) -> Iterator[Point]:
+        """Every small value of each whole number in turn, and every value equal to another."""
+        for base in islice(self._bases(1), 2):
+            scalars = [key for key in base.values if not key[1]]
+            for key in scalars:
+                if self._space.context.is_integer(key[0]):
+                    yield from (base.changed({key: fmpq(n)}) for n in range(-6, 65))
+                yield from (base.changed({key: base.values[other]}) for other in scalars)
+
+    def _descend(self) -> Counterexample | None:
+        """Walk towards where an inequality is tightest."""
+        if self._relation.sign not in ("<", "<=", ">", ">=", "approx"):
+            return None
+        random = Random(0)
+        for point in islice(self._bases(4), 4):
+            self._judge(point)
+            best = self._margin
+            for _ in range(150 if point.values else 0):
+                key = random.choice(list(point.values))
+                step = fmpq(random.randrange(-9, 10), 10 ** random.randrange(5))
+                moved = point.changed({key: point.values[key] + step})
+                outcome = self._judge(moved)
+                if isinstance(outcome, Counterexample):
+                    return outcome
+                if outcome == "agrees" and (best is None or self._margin < best):
+                    point, best = moved, self._margin
+        return None
+
+    def _first(self, points: Iterator[Point], *, lenient: bool = False) -> Counterexample | None:
+        for point in points:
+            outcome = self._judge(point)
+            if isinstance(outcome, Counterexample):
+                if confirmed := self._confirmed(point):
+                    return self._simplified(point, confirmed)
+                outcome = "unsettled"
+            drawn = frozenset((key, str(value)) for key, value in point.values.items())
+            if outcome == "rejected" or drawn not in self._seen:
+                self._tally["vague" if lenient and outcome == "unsettled" else outcome] += 1
+            if outcome != "rejected":
+                self._seen.add(drawn)
+            if not point.values and outcome != "rejected":
+                break
+        return None
+
+    def _confirmed(self, point: Point) -> Counterexample | None:
+        """An estimate must give the same answer again with far more nodes."""
+        settings = self._digits, self._budget, self._bits
+        if self.estimates:
+            self._digits, self._budget, self._bits = self._digits + 14, 1_000_000, 448
+        outcome = self._judge(point)
+        self._digits, self._budget, self._bits = settings
+        return outcome if isinstance(outcome, Counterexample) else None
+
+    def _simplified(self, point: Point, found: Counterexample) -> Counterexample:
+        """Replace each value by the simplest that still refutes."""
+        if point.vanishing is not None or self.estimates:
+            return found
+        for key in list(point.values)[:12]:
+            for value in SIMPLE:
+                if value == point.values[key]:
+                    break
+                simpler = point.changed({key: value})
+                if isinstance(outcome := self._judge(simpler), Counterexample):
+                    point, found = simpler, outcome
+                    break
+        return found
+
+    def _judge(self, point: Point) -> Counterexample | Outcome:
+        for bits in (self._bits,) if self.estimates else (self._bits, 8 * self._bits):
+            try:
+                with precision(bits):
+                    return self._compare(point) or "agrees"
+            except Rejected:
+                return "rejected"
+            except Unsettled:
+                return "unsettled"
+            except Vague:
+                continue
+        return "vague"
+
+    def _sides(self, point: Point) -> Counterexample:
+        if not point.is_valid():
+            raise Rejected
+        evaluator = point.evaluator(digits=self._digits, budget=self._budget)
+        sides: list[Value | Undefined] = []
+        doubt = None
+        for side in self._both.args:
+            try:
+                sides.append(
+                    Undefined("", infinite(side)) if infinite(side) else evaluator.value(side)
+                )
+            except Undefined as error:
+                whole_side = side.op in ("int", "sum", "lim")
+                sides.append(error if whole_side else Undefined(error.reason))
+            except Vague as error:
+                doubt = error
+                sides.append(arb.nan())
+        if doubt and not any(isinstance(side, Undefined) and side.reason for side in sides):
+            raise doubt
+        if not point.is_valid():
+            raise Rejected
+        return Counterexample(evaluator.read, (sides[0], sides[1]))
+
+    def _compare(self, point: Point) -> Counterexample | None:
+        here, relation = self._sides(point), self._relation
+        left, right = here.sides
+        if isinstance(left, Undefined) or isinstance(right, Undefined):
+            return None if self._holds_at_infinity(left, right) else here
+        if relation.sign == "propto":
+            return self._proportional(point, here)
+        gap, allowed = left - right, _ALLOWED.get(relation.sign, (-1, 0))
+        if relation.tolerance is not None:
+            gap = abs(gap) - point.evaluator().value(relation.tolerance)
+        if point.vanishing == relation.left - relation.right:
+            gap = fmpq(0)
+        scale = abs(arb(left)) + abs(arb(right))
+        self._margin = abs(arb(gap)).mid() / (scale.mid() + 1)
+        found = self._sign(gap, scale)
+        if found is None and 0 not in allowed:
+            raise Unsettled
+        return None if (found or 0) in allowed else here
+
+    def _sign(self, gap: Value, scale: Value) -> int | None:
+        """None for a gap that is zero to high precision."""
+        with suppress(Vague):
+            return sign(gap)
+        rough = is_analytic(self._both)
+        tolerance = arb(10) ** (-(self._digits * 5 // 8) if rough else -50)
+        if abs(gap) < scale * tolerance or abs(gap) < tolerance:
+            return None
+        raise Vague
+
+    def _holds_at_infinity(self, left: Value | Undefined, right: Value | Undefined) -> bool:
+        """A side that diverges is right only against a written ∞."""
+        ends = [side.direction if isinstance(side, Undefined) else 0 for side in (left, right)]
+        if any(isinstance(side, Undefined) and not side.direction for side in (left, right)):
+            return False
+        if not any(map(infinite, self._both.args)):
+            return False
+        return sign(fmpq(ends[0] - ends[1])) in _ALLOWED.get(self._relation.sign, ())
+
+    def _proportional(self, point: Point, here: Counterexample) -> Counterexample | None:
+        left, right = here.sides
+        if sign(left) != sign(right):
+            return here
+        wrt = self._relation.wrt
+        for seed, style in enumerate((("first",), ("simple",), ("plain",))):
+            kept = {key: value for key, value in point.values.items() if key[0] not in wrt}
+            moved = Point(self._space, Chooser(seed, style, []), kept)
+            with suppress(Rejected):
+                there = self._sides(moved)
+                if any(isinstance(side, Undefined) for side in there.sides):
+                    return there
+                products = left * there.sides[1], right * there.sides[0]
+                scale = abs(arb(products[0])) + abs(arb(products[1]))
+                if self._sign(products[0] - products[1], scale):
+                    return (
+                        there
+                        if sign(there.sides[0]) != sign(there.sides[1])
+                        else Counterexample(here.values, here.sides, there)
+                    )
+        return None
+
+
+def _zeros(base: Point, key: Key, part: Node, scan: bool) -> list[tuple[Value, bool]]:
+    """The values that make a part vanish, each with whether only a ball around it is known."""
+
+    def height(x: Value) -> Value:
+        try:
+            return base.changed({key: x}).evaluator().value(part)
+        except Rejected:
+            raise Vague from None
+
+    found = []
+    with precision(256):
+        for zero in roots(height, *base.space.fixed_bounds(key[0]), scan=scan):
+            with suppress(Undefined, Vague):
+                found.append((zero, not is_exact(zero) and not abs(height(zero)) > 0))
+    return found
+
+
+def is_satisfiable(context: Context) -> bool | None:
+    """Whether some point meets the assumptions. None if they cannot be evaluated."""
+    space = Space(context)
+    landmarks = sorted(
+        {node.data for fact in context.facts for node in fact.condition.walk() if node.op == "num"}
+    )
+    styles = [("first",), *(_MODERATE + _EXTREME) * 60]
+    for seed, style in enumerate(styles):
+        try:
+            with precision(256):
+                if Point(space, Chooser(seed, style, landmarks)).is_valid():
+                    return True
+        except Rejected:
+            continue
+        except Unsettled:
+            return None
+        except Vague:
+            continue
+    return False

@@ -1,0 +1,132 @@
+"""Where the parts of a formula vanish: the places at which claims and quadrature go wrong."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
+from itertools import pairwise
+
+from flint import arb, ctx, fmpq
+
+from kernelbook.algebra.refuting.numbers import (
+    Undefined,
+    Vague,
+    Value,
+    is_exact,
+    power,
+    rational,
+    sign,
+)
+from kernelbook.algebra.tree import BINDERS, Node
+
+_GRID = 48
+_SENSITIVE = ("log", "abs", "gamma", "rgamma", "polygamma", "floor")
+
+
+@lru_cache(1024)
+def critical_parts(node: Node, name: str) -> list[tuple[Node, bool]]:
+    """Parts that depend on a name, each with whether its zero may be a pole, kink or jump."""
+    found: dict[Node, bool] = {}
+
+    def mark(part: Node, essential: bool) -> None:
+        if name not in part.free:
+            return
+        if part.op in ("mul", "pow", "abs"):
+            for factor in part.args[: 1 if part.op == "pow" else None]:
+                mark(factor, essential)
+        elif part.op not in ("exp", "gamma") and not part.has(*BINDERS - {"sum", "prod"}):
+            found[part] = essential or found.get(part, False)
+
+    def visit(part: Node, bound: frozenset[str]) -> None:
+        if name not in part.free:
+            return
+        inside = bound | {part.data} if part.op in BINDERS else bound
+        for place, arg in enumerate(part.args):
+            visit(arg, inside if place == 0 else bound)
+        if bound & part.free:
+            return
+        if part.op == "pow" and not (part.args[1].op == "num" and is_natural(part.args[1].data)):
+            mark(part.args[0], True)
+        elif part.op in _SENSITIVE:
+            mark(part.args[-1], True)
+        elif part.op in ("<", "<=", "=", "!=", "max", "min"):
+            mark(part.args[1] - part.args[0], True)
+        elif part.op in ("add", "mul"):
+            mark(part, False)
+
+    visit(node, frozenset())
+    return list(found.items())
+
+
+def is_natural(value: Value) -> bool:
+    return bool(value.q == 1 and value >= 0)
+
+
+def spread(low: Value | None, high: Value | None, share: Value) -> Value:
+    """The place at a share, between 0 and 1, of an interval whose ends may be infinite."""
+    if low is not None and high is not None:
+        return low + (high - low) * share
+    if low is not None:
+        return low + share / (1 - share) * 2
+    if high is not None:
+        return high - (1 - share) / share * 2
+    return (2 * share - 1) / (share * (1 - share))
+
+
+def roots(
+    function: Callable[[Value], Value], low: Value | None, high: Value | None, *, scan: bool
+) -> list[Value]:
+    """Zeros strictly inside: all of a line or parabola, or with `scan` where the sign changes."""
+    found = None
+    with suppress(Undefined, Vague):
+        found = _of_parabola(function, [spread(low, high, fmpq(k, 17)) for k in (3, 7, 10, 15)])
+    if found is None:
+        found = _by_bisection(function, low, high) if scan else []
+    return [x for x in found if (low is None or x > low) and (high is None or x < high)]
+
+
+def _of_parabola(function: Callable[[Value], Value], xs: list[Value]) -> list[Value] | None:
+    table = [[function(x) for x in xs]]
+    for gap in (1, 2, 3):
+        row = table[-1]
+        table.append([(row[k + 1] - row[k]) / (xs[k + gap] - xs[k]) for k in range(len(row) - 1)])
+    first, slope, a, cubic = (row[0] for row in table)
+    if abs(cubic) > 0:
+        return None
+    if not abs(a) > 0:
+        return [xs[0] - first / slope] if sign(slope) else []
+    b, c = slope - a * (xs[0] + xs[1]), first - slope * xs[0] + a * xs[0] * xs[1]
+    centre, square = -b / (2 * a), (b * b - 4 * a * c) / (4 * a * a)
+    if not square > 0:
+        return [centre]
+    return [centre + power(square, fmpq(1, 2)) * side for side in (-1, 1)]
+
+
+def _by_bisection(
+    function: Callable[[Value], Value], low: Value | None, high: Value | None
+) -> list[Value]:
+    samples = []
+    for step in range(1, 2 * _GRID + 2, 2):
+        with suppress(Undefined, Vague):
+            x = rational(spread(low, high, fmpq(step, 2 * _GRID + 3)))
+            samples.append((x, sign(function(x))))
+    found = [x for x, side in samples if not side][:8]
+    for (left, before), (right, after) in pairwise(samples):
+        if before * after < 0 and len(found) < 12:
+            with suppress(Undefined, Vague):
+                found.append(_refine(function, left, right, before))
+    return found
+
+
+def _refine(function: Callable[[Value], Value], left: Value, right: Value, before: int) -> Value:
+    """A ball that holds the zero, or the zero itself if it is a simple fraction."""
+    start = abs(function(left)) + abs(function(right))
+    for _ in range(min(ctx.prec - 40, 160)):
+        middle = (left + right) / 2
+        left, right = (middle, right) if function(middle) * before > 0 else (left, middle)
+    if not abs(function(left)) < arb(start) / 10**9:
+        raise Vague  # a jump or a pole
+    for denominator in (1, 2, 3, 4, 5, 10, 100):
+        simple = fmpq((left * denominator + fmpq(1, 2)).floor(), denominator)
+        if abs(simple - left) < fmpq(1, 10**20) and is_exact(y := function(simple)) and not y:
+            return simple
+    return arb(left).union(arb(right))

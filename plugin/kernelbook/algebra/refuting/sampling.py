@@ -1,0 +1,264 @@
+"""Points that satisfy the assumptions: simple ones first, then edges, then extremes."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import chain
+from random import Random
+
+from flint import fmpq
+
+from kernelbook.algebra.context import Context, Fact, is_generic
+from kernelbook.algebra.refuting.evaluation import Evaluator, is_analytic
+from kernelbook.algebra.refuting.numbers import Undefined, Vague, Value, is_exact, rational
+from kernelbook.algebra.refuting.roots import spread
+from kernelbook.algebra.tree import Node
+
+Key = tuple[str, tuple[Value, ...]]  # a name, and the indices or arguments
+SIMPLE = [fmpq(*pair) for pair in ((1, 1), (2, 1), (1, 2), (3, 1), (0, 1), (-1, 1), (1, 4))]
+SIMPLE += [fmpq(*pair) for pair in ((-2, 1), (3, 2), (5, 1), (3, 4), (-1, 2), (4, 1), (1, 10))]
+_TRIES = 30
+
+
+class Rejected(Exception):
+    """The values drawn so far leave no way to satisfy the assumptions."""
+
+
+class Chooser:
+    """Proposes values. `styles` are drawn from anew for each; `landmarks` are the claim's numbers."""
+
+    def __init__(self, seed: int, styles: tuple[str, ...], landmarks: list[Value]) -> None:
+        self._random, self._styles, self._landmarks = Random(seed), styles, landmarks
+
+    def proposals(self, low: Value | None, high: Value | None, whole: bool) -> Iterator[Value]:
+        if self._styles == ("first",):
+            yield from SIMPLE
+        for attempt in range(_TRIES):
+            style = self._random.choice(self._styles) if attempt < _TRIES // 2 else "plain"
+            value = self._propose(style, low, high, whole)
+            yield fmpq((value + fmpq(1, 2)).floor()) if whole else value
+
+    def shuffle(self, values: list[Value]) -> None:
+        self._random.shuffle(values)
+
+    def _propose(self, style: str, low: Value | None, high: Value | None, whole: bool) -> Value:
+        random = self._random
+        ends = [(end, side) for end, side in ((low, 1), (high, -1)) if end is not None]
+        end, side = random.choice(ends or [(fmpq(0), 1), (fmpq(0), -1)])
+        if style == "simple":
+            return random.choice(SIMPLE[: random.choice((4, 7, 14))])
+        if style == "edge":
+            return end + side * random.choice((0, 0, 1) if whole else (0, fmpq(1, 4), fmpq(1, 10)))
+        if style == "tiny":
+            return end + fmpq(side, 10 ** random.choice((2, 3, 6, 12, 40)))
+        if style == "large":
+            return end + side * random.choice((10, 13, 20, 31, 50))
+        if style == "huge":
+            return end + side * random.choice((41, 100, 257, 1000, 10**4, 10**6, 10**12, 10**40))
+        if style == "landmark" and self._landmarks:
+            nudge = random.choice((0, 0, 0, 1, -1, fmpq(1, 1000), fmpq(-1, 1000)))
+            return random.choice(self._landmarks) * random.choice((1, 1, 1, -1, 2)) + nudge
+        if len(ends) == 2:
+            return spread(low, high, fmpq(random.randrange(5, 96), 100))
+        return end + side * (
+            fmpq(random.randrange(9)) if whole else fmpq(random.randrange(3, 45), 10)
+        )
+
+
+class Point:
+    """Values drawn when they are first needed. A name obeys the facts whose latest name it is."""
+
+    def __init__(self, space: "Space", chooser: Chooser, values: dict[Key, Value] | None = None):
+        self.space, self.chooser = space, chooser
+        self.values: dict[Key, Value] = dict(values or {})
+        self.vanishing: Node | None = None
+        self._balancing = False
+
+    def evaluator(self, **limits: int) -> Evaluator:
+        evaluator = Evaluator(self.lookup, self.space.context.integers, **limits)
+        evaluator.vanishing = self.vanishing
+        return evaluator
+
+    def changed(self, changes: dict[Key, Value]) -> "Point":
+        return Point(self.space, self.chooser, self.values | changes)
+
+    def lookup(self, name: str, args: tuple[Value, ...]) -> Value:
+        key = name, args
+        if key not in self.values:
+            self._draw(key)
+            if args and not self._balancing:
+                self._balance(key)
+        return self.values[key]
+
+    def _instances(self, fact: Fact, key: Key) -> Iterator[dict[str, Value]]:
+        """The values that a member gives to the generic symbols of a fact."""
+        patterns = self.space.patterns[fact]
+        if not any(pattern.data == key[0] for pattern in patterns):
+            yield {}
+        for pattern in patterns:
+            if pattern.data == key[0] and len(pattern.args) == len(key[1]):
+                pairs = zip(pattern.args, key[1], strict=True)
+                yield {arg.data: value for arg, value in pairs if is_generic(arg)}
+
+    def _under(self, bound: dict[str, Value]) -> Evaluator:
+        evaluator = self.evaluator()
+        evaluator.bound = bound
+        return evaluator
+
+    def _holds(self, condition: Node, bound: dict[str, Value]) -> bool:
+        try:
+            return self._under(bound).holds(condition)
+        except Undefined:
+            return False
+        except Vague:
+            if condition.op != "=":
+                raise
+            gap = self._under(bound).value(condition.args[1] - condition.args[0])
+            return bool(abs(gap) < fmpq(1, 10**50))  # a value that was solved for
+
+    def _line(
+        self, condition: Node, bound: dict[str, Value], put: Callable[[Value], None]
+    ) -> tuple[Value, Value] | None:
+        """The root and slope of right minus left, if that is linear in what `put` sets."""
+        heights = []
+        with suppress(Undefined, Vague):
+            for x in (1, 2, 3):
+                put(fmpq(x))
+                heights.append(self._under(bound).value(condition.args[1] - condition.args[0]))
+            slope = heights[1] - heights[0]
+            if abs(slope) > 0 and not abs(heights[2] - heights[1] - slope) > 0:
+                return 1 - heights[0] / slope, slope
+        return None
+
+    def _draw(self, key: Key) -> None:
+        whole = self.space.context.is_integer(key[0])
+        rules = [
+            (fact.condition, bound)
+            for fact in self.space.owned.get(key[0], ())
+            for bound in self._instances(fact, key)
+        ]
+        (low, high), forced = self.space.fixed_bounds(key[0]), []
+        for condition, bound in rules:
+            for part in condition.args if condition.op == "or" else (condition,):
+                wanted = part.op == "=" or (part is condition and part.op in ("<", "<="))
+                if not wanted or part in self.space.plain:
+                    continue
+                if line := self._line(part, bound, lambda x: self.values.__setitem__(key, x)):
+                    root, slope = line
+                    if part.op == "=":
+                        forced.append(root)
+                    elif slope > 0:
+                        low = root if low is None or root > low else low
+                    else:
+                        high = root if high is None or root < high else high
+        ends = [None if end is None else _nearby(end) for end in (low, high)]
+        self.chooser.shuffle(forced)
+        for value in chain(forced, self.chooser.proposals(ends[0], ends[1], whole)):
+            self.values[key] = value
+            if (not whole or (is_exact(value) and value.q == 1)) and all(
+                self._holds(*r) for r in rules
+            ):
+                return
+        self.values.pop(key, None)
+        raise Rejected
+
+    def _balance(self, key: Key) -> None:
+        """Meet an equation on a whole family, such as Σ p_i = 1, by scaling or by one member."""
+        self._balancing = True
+        try:
+            for fact in self.space.aggregates:
+                if fact.condition.op == "=" and self.space.owner(fact) == key[0]:
+                    for bound in self._instances(fact, key):
+                        self._solve(fact.condition, bound, key[0])
+        finally:
+            self._balancing = False
+
+    def _solve(self, equation: Node, bound: dict[str, Value], family: str) -> None:
+        evaluator = self._under(bound)
+        read = evaluator.read
+        with suppress(Undefined, Vague):
+            if evaluator.holds(equation):
+                return
+        members = [key for key in read if key[0] == family]
+
+        def scale(x: Value) -> None:
+            self.values.update({key: read[key] * x for key in members})
+
+        def last(x: Value) -> None:
+            self.values.update({key: read[key] for key in members} | {members[-1]: x})
+
+        for put in (last,) if family in self.space.context.integers else (scale, last):
+            if members and (line := self._line(equation, bound, put)) and line[0] != 0:
+                put(line[0])
+                return
+        scale(fmpq(1))
+
+    def is_valid(self) -> bool:
+        """Whether every fact holds, for every member that has been drawn."""
+        for fact in self.space.context.facts:
+            if not self._holds(fact.condition, {}):
+                return False
+        checked: set[Key] = set()
+        while fresh := [key for key in self.values if key not in checked]:
+            checked.update(fresh)
+            for key in fresh:
+                if self.space.context.is_integer(key[0]) and not (
+                    is_exact(self.values[key]) and self.values[key].q == 1
+                ):
+                    return False
+                for fact in self.space.universal.get(key[0], ()):
+                    if not all(self._holds(fact.condition, b) for b in self._instances(fact, key)):
+                        return False
+            if len(checked) > 20_000:
+                raise Vague
+        return True
+
+
+def _nearby(end: Value) -> Value:
+    return end if is_exact(end) else fmpq((rational(end) * 1000).floor(), 1000)
+
+
+class Space:
+    """The assumptions, arranged for drawing."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.patterns = {fact: fact.patterns for fact in context.facts}
+        self.aggregates = [f for f in context.facts if f.condition.has("sum", "prod", "int")]
+        self.owned: dict[str, list[Fact]] = {}
+        self.universal: dict[str, list[Fact]] = {}
+        self.plain: set[Node] = set()  # comparisons of one name with a number
+        self._members = {
+            node.data
+            for f in context.facts
+            for node in f.condition.walk()
+            if node.op in ("item", "call")
+        }
+        for fact in context.facts:
+            condition, owner = fact.condition, self.owner(fact)
+            for name in {pattern.data for pattern in self.patterns[fact]}:
+                self.universal.setdefault(name, []).append(fact)
+            specific = owner in self._members and fact not in self.universal.get(owner, ())
+            if fact in self.aggregates and owner in self._members:
+                continue
+            if specific and condition.op == "=":
+                self.aggregates.append(fact)
+            elif not specific and condition.op != "real" and not is_analytic(condition):
+                self.owned.setdefault(owner, []).append(fact)
+                ops = sorted(arg.op for arg in condition.args)
+                if condition.op in ("<", "<=") and ops in (["num", "sym"], ["item", "num"]):
+                    self.plain.add(condition)
+
+    def owner(self, fact: Fact) -> str:
+        order = self.context.order
+        names = sorted(name for name in fact.condition.free if name[0] != "#")
+        return max(
+            names,
+            key=lambda n: (n in self._members, order.index(n) if n in order else -1),
+            default="",
+        )
+
+    def fixed_bounds(self, name: str) -> tuple[Value | None, Value | None]:
+        sides = [f.condition.args for f in self.owned.get(name, ()) if f.condition in self.plain]
+        lows = [left.data for left, _ in sides if left.op == "num"]
+        highs = [right.data for _, right in sides if right.op == "num"]
+        return max(lows, default=None), min(highs, default=None)

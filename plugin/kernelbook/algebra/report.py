@@ -1,0 +1,135 @@
+"""A counterexample in words for the author, and as exhibits for the reader."""
+
+import re
+
+from flint import arb
+
+from kernelbook.algebra.context import GENERIC, Step
+from kernelbook.algebra.refuting.numbers import Undefined, Value, is_exact, precision
+from kernelbook.algebra.refuting.refuter import Counterexample
+from kernelbook.algebra.refuting.sampling import Key
+from kernelbook.document import Exhibit, Formula, Label, Paragraph, Phrase
+
+MAX_SHOWN = 24
+_FAULTS = {
+    "division": "divides by zero",
+    "root": "takes a fractional power of a negative number",
+    "logarithm": "takes the logarithm of a number that is not positive",
+    "pole": "has a Gamma function or a factorial at a pole",
+    "beta": "has a Beta function of a number that is not positive",
+    "arcsine": "takes an arcsine or arccosine outside [-1, 1]",
+    "cases": "has no case that applies",
+    "index": "has an index or a limit that is not a whole number",
+    "empty": "takes the extreme of no values",
+    "integral": "has an integral that diverges",
+    "series": "has a series that diverges",
+    "limit": "has a limit that is infinite or does not exist",
+    "derivative": "has a derivative that does not exist",
+}
+_PURPOSES = {
+    "parameters": "the family's parameters are out of range",
+    "support": "the family's support is wider than the range assumed",
+}
+
+
+def _number(value: Value, digits: int = 5) -> str:
+    if is_exact(value) and value.height_bits() < 24:
+        decimal = 10**6 % value.q == 0 and value.q > 4
+        return format(float(value), ".10g") if decimal else str(value)
+    with precision(4 * digits + 64):
+        text = str(arb(value).mid().str(digits, radius=False))
+    return re.sub(r"\.?0*(e|$)", r"\1", text, count=1) if "." in text else text
+
+
+def _typeset(number: str) -> str:
+    return re.sub(r"e\+?(-?\d+)", r" \\times 10^{\1}", number)
+
+
+def _pair(left: Value, right: Value) -> tuple[str, str]:
+    """With enough digits to tell the two apart."""
+    for digits in (5, 10, 20, 40, 80):
+        if _number(arb(left), digits) != _number(arb(right), digits):
+            break
+    return _number(left, digits), _number(right, digits)
+
+
+def _name(key: Key) -> str:
+    name, args = key
+    shown = ",".join(map(_number, args))
+    if not args:
+        return name
+    if name.endswith((")", "]")):
+        return name.replace("…", shown) if "…" in name else f"{name}|_{{{shown}}}"
+    return f"{name.rpartition('_')[0]}_{shown if len(shown) == 1 else '{' + shown + '}'}"
+
+
+def values(found: Counterexample) -> dict[str, str]:
+    """Scalars first, then members in order. A member at no index in particular keeps its name."""
+    generic = {value for (name, _), value in found.values.items() if name.startswith(GENERIC)}
+    keys = sorted((k for k in found.values if k[0][0] != GENERIC), key=lambda k: (bool(k[1]), k))
+    names = [name for name, _ in keys]
+    shown = {}
+    for key in keys:
+        alone = names.count(key[0]) == 1 and "…" not in key[0]
+        plain = alone and (generic.issuperset(key[1]) or key[0].endswith(")"))
+        shown[key[0] if plain else _name(key)] = _number(found.values[key], 10)
+    return shown
+
+
+def _listed(
+    found: Counterexample, *, tex: bool = False, unlike: Counterexample | None = None
+) -> str:
+    before = values(unlike).items() if unlike else {}.items()
+    pairs = [pair for pair in values(found).items() if pair not in before]
+    parts = [f"{name} = {_typeset(value) if tex else value}" for name, value in pairs]
+    parts[MAX_SHOWN:] = [r"\ldots"] * (len(parts) > MAX_SHOWN)
+    return (r",\ " if tex else ", ").join(parts)
+
+
+def _finding(found: Counterexample) -> tuple[str, tuple[str, ...]]:
+    """What is wrong, as a key of the locale, and the numbers that show it."""
+    for side, value in zip(("left", "right"), found.sides, strict=True):
+        if isinstance(value, Undefined) and value.reason:
+            return side, (value.reason,)
+    left, right = found.sides
+    with precision(1024):
+        if found.other:
+            return "ratio", _pair(left / right, found.other.sides[0] / found.other.sides[1])
+        if isinstance(left, Undefined) or isinstance(right, Undefined):
+            return "sides", tuple(
+                "-" * (side.direction < 0) + r"\infty"
+                if isinstance(side, Undefined)
+                else _number(side)
+                for side in found.sides
+            )
+        return "sides", _pair(left, right)
+
+
+def words(found: Counterexample, step: Step) -> str:
+    at = f"at {listed}: " if (listed := _listed(found)) else ""
+    kind, parts = _finding(found)
+    if step.purpose in _PURPOSES and kind == "sides":
+        return at + _PURPOSES[step.purpose]
+    if kind == "ratio":
+        elsewhere = _listed(found.other, unlike=found)  # type: ignore[arg-type]
+        return f"{at}the ratio of the sides is {parts[0]}, but at {elsewhere} it is {parts[1]}"
+    if kind == "sides":
+        return f"{at}the left side is {parts[0]}, the right side {parts[1]}"
+    return f"{at}the {kind} side {_FAULTS[parts[0]]}"
+
+
+def evidence(found: Counterexample, step: Step, *, numbered: bool) -> list[Exhibit]:
+    kind, parts = _finding(found)
+    shown: list[Label] = [f"${_typeset(part)}$" for part in parts]
+    if kind in ("left", "right"):
+        shown = [Phrase(f"algebra.fault.{parts[0]}")]
+    elif step.purpose in _PURPOSES:
+        kind, shown = step.purpose, []
+    elif found.other:
+        shown.append(f"${_listed(found.other, tex=True, unlike=found)}$")
+    exhibits: list[Exhibit] = []
+    if numbered:
+        exhibits.append(Paragraph(Phrase("algebra.step", (str(step.number),))))
+    if listed := _listed(found, tex=True):
+        exhibits.append(Formula(listed))
+    return [*exhibits, Paragraph(Phrase(f"algebra.found.{kind}", tuple(shown)))]

@@ -1,0 +1,89 @@
+"""Settle steps, and make one claim of them."""
+
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+from kernelbook.algebra import report
+from kernelbook.algebra.context import Step
+from kernelbook.algebra.deadline import OutOfTime, time_limit
+from kernelbook.algebra.proving.prover import Prover
+from kernelbook.algebra.refuting.evaluation import is_analytic
+from kernelbook.algebra.refuting.refuter import Counterexample, Refuter
+from kernelbook.document import VERDICTS, Claim, Label, Phrase, Verdict
+
+DEFAULT_TIMEOUT = 20.0  # seconds, for a whole claim
+
+
+class Outcome(NamedTuple):
+    verdict: Verdict
+    methods: tuple[Label, ...] = ()
+    counterexample: Counterexample | None = None
+    doubt: str = ""
+
+
+def settle(step: Step, deadline: float) -> Outcome:
+    try:
+        with time_limit(deadline - time.monotonic()):
+            return _settle(step, deadline)
+    except OutOfTime:
+        return Outcome("undecided", doubt="time ran out; split the step, or raise `timeout`")
+
+
+def _settle(step: Step, deadline: float) -> Outcome:
+    relation = step.relation
+    context = step.context.about(relation.free)
+    refuter, prover = Refuter(context, relation), Prover(context)
+    found, proved = refuter.glance(), False
+    if not found or refuter.estimates:
+        with suppress(OutOfTime), time_limit((deadline - time.monotonic()) / 2):
+            proved = prover.prove(relation, patiently=not found)
+    if proved and found:
+        doubt = f"it was both proved and refuted, which is a bug in Kernelbook\n{report.words(found, step)}"
+        return Outcome("undecided", doubt=doubt)
+    if proved:
+        return Outcome(
+            "proved", tuple(Phrase(f"algebra.by.{m}") for m in ("algebra", *prover.methods))
+        )
+    if not found:
+        with suppress(OutOfTime), time_limit((deadline - time.monotonic()) / 4):
+            left, right = (prover.closed_form(s) if is_analytic(s) else s for s in relation[:3:2])
+            refuter = Refuter(context, relation._replace(left=left, right=right))
+        found = refuter.search()
+    if found:
+        method = "estimate" if refuter.estimates else "counterexample"
+        return Outcome("refuted", (Phrase(f"algebra.by.{method}"),), found)
+    if refuter.supports:
+        return Outcome("tested", (Phrase("algebra.by.testing", (str(refuter.points),)),))
+    doubt = "it could be neither proved nor evaluated everywhere; add smaller steps, or assumptions"
+    return Outcome("undecided", doubt=doubt)
+
+
+def judge(steps: list[Step], definitions: list[str], timeout: float) -> tuple[Claim, int]:
+    """The claim, with the verdict of its weakest step, and the place of that step."""
+    deadline = time.monotonic() + timeout
+    outcomes: list[Outcome] = []
+    for step in steps:
+        outcomes.append(settle(step, deadline))
+        if outcomes[-1].verdict == "refuted":
+            break
+    place = max(range(len(outcomes)), key=lambda k: (VERDICTS.index(outcomes[k].verdict), -k))
+    step, weakest = steps[place], outcomes[place]
+    facts = [f.tex for s in steps for f in s.context.about(s.relation.free).facts if f.tex]
+    methods = [m for outcome in outcomes for m in outcome.methods]
+    methods += [Phrase("algebra.by.family", (f"${s.family}$",)) for s in steps if s.family]
+    claim = Claim(
+        verdict=weakest.verdict,
+        rests_on=list(dict.fromkeys([*facts, *definitions])),
+        methods=list(weakest.methods if weakest.counterexample else dict.fromkeys(methods)),
+        offset=step.offset,
+    )
+    if found := weakest.counterexample:
+        claim.counterexample = report.values(found)
+        claim.evidence = report.evidence(found, step, numbered=steps[-1].number > 1)
+        claim.message = f"step {step.number} is false\n{step.text}\n{report.words(found, step)}"
+    elif weakest.verdict == "tested":
+        claim.message = f"step {step.number} is tested but not proved\n{step.text}"
+    elif weakest.verdict == "undecided":
+        claim.message = f"step {step.number} is undecided\n{step.text}\n{weakest.doubt}"
+    return claim, place

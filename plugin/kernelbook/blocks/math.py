@@ -1,0 +1,47 @@
+"""`math assume`, `math define` and `math check`."""
+
+import math
+from typing import Any
+
+from kernelbook.algebra.checker import Checker
+from kernelbook.algebra.verdicts import DEFAULT_TIMEOUT
+from kernelbook.document import Block, Exhibit, Formula, KernelbookError
+
+
+def _named_density(name: str, arguments: Any, variable: Any) -> Any:
+    from kernelbook.bayes import named_density
+
+    return named_density(name, arguments, variable)
+
+
+class MathBlocks:
+    """The `math` blocks of one page, in order."""
+
+    def __init__(self) -> None:
+        self._checker = Checker(_named_density)
+
+    def run(self, block: Block) -> list[Exhibit]:
+        options, claim = block.options, None
+        if block.verb == "assume":
+            self._checker.assume(block.body, fresh="fresh" in options)
+        elif block.verb == "define":
+            self._checker.define(block.body)
+        else:
+            wrt = options.get("wrt", "")
+            claim = self._checker.check(block.body, wrt=wrt, timeout=_timeout(options))
+        return [Formula(block.body, claim)]
+
+
+def _timeout(options: dict[str, str]) -> float:
+    try:
+        seconds = float(options.get("timeout", DEFAULT_TIMEOUT))
+    except ValueError:
+        seconds = math.nan
+    if not 0 < seconds < 1e6:
+        raise KernelbookError("`timeout` takes a number of seconds, as in `timeout=60`")
+    return seconds
+
+
+def warm() -> None:
+    """Fill the tables of quadrature nodes."""
+    Checker().check(r"\int_0^1 x \, dx < \int_0^\infty e^{-x} \, dx")
