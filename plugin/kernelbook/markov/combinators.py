@@ -99,8 +99,8 @@ def convs(model: Morphism, prior: Morphism) -> Any:
 def joint(prior: M, model: M) -> M:
     """The joint state `prior ; Δ ; (id ⊗ model)` of a model's input and output."""
     category, parameter = _category_of(model), model.dom
-    beside: M = category.identity(parameter) @ model
-    return prior >> category.copy(parameter) >> beside
+    graph: M = category.copy(parameter) >> category.identity(parameter) @ model
+    return prior >> graph
 
 
 def almost_surely_equal(left: Morphism, right: Morphism, state: Morphism) -> bool:

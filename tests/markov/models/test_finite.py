@@ -152,6 +152,20 @@ def test_a_tiny_probability_is_not_zero():
     assert convs(rare, State(health, [1e-200, 1]))("positive").values() == [1, 0]
 
 
+def test_tiny_probabilities_through_a_composite_agree_with_exact_ones():
+    X = Space("X", 4)
+    powers = np.random.default_rng(0).integers(0, 3, (3, 4, 3)).tolist()
+    tiny = [[[Fraction(1, 10 ** (1 + 140 * k)) for k in row] for row in table] for table in powers]
+    exact = [Channel(X, X, [[*row, 1 - sum(row)] for row in table]) for table in tiny]
+    rounded = [Channel(X, X, channel.matrix.astype(float)) for channel in exact]
+    results = [
+        convs(Channel.copy(X) >> (f >> g) @ (g >> h) >> Channel.copy(X @ X), State.point(X, 3) >> h)
+        for f, g, h in (exact, rounded)
+    ]
+    assert results[0] == results[1]
+    assert results[0].arbitrary == results[1].arbitrary
+
+
 def test_a_wide_diagram_is_never_multiplied_out():
     wide = reduce(matmul, [joint(s, M)] * 60) >> reduce(matmul, [M @ result] * 60)
     assert marg(wide, 119) == s >> M
@@ -202,6 +216,7 @@ def test_relations_compose_and_invert_as_sets():
         (lambda: Channel(health, result, {"ill": [1, 0]}), "no row for Θ = well"),
         (lambda: Channel(["ill", "well"], result, [[1, 0], [0, 1]]), "Space"),
         (lambda: Relation(health, result, [{"positive"}, set()]), "Θ = well allows nothing"),
+        (lambda: Subset(Space("N", 2), [1, 0]), "labels or flags"),
         (lambda: M("il"), "did you mean `'ill'`"),
         (lambda: convs(s, M), "give the model first"),
         (lambda: s >> Relation.identity(health), "one model"),

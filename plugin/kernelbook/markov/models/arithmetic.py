@@ -167,15 +167,19 @@ class Logarithms(Arithmetic):
         return np.asarray(left + right)
 
     def matmul(self, left: Array, right: Array) -> Array:
-        result = left[:, :, :1] + right[:, :1, :]
-        if left.shape[2] > result.size:
-            for stack, row, column in np.ndindex(result.shape):
-                terms = left[stack, row] + right[stack, :, column]
-                result[stack, row, column] = np.logaddexp.reduce(terms)
-            return result
-        for inner in range(1, left.shape[2]):
-            np.logaddexp(result, left[:, :, inner, None] + right[:, None, inner], out=result)
-        return result
+        tops = [
+            np.nan_to_num(side.max(axis, keepdims=True), neginf=0)
+            for side, axis in ((left, 2), (right, 1))
+        ]
+        scaled = np.exp(left - tops[0]) @ np.exp(right - tops[1])
+        result = self.convert(scaled, FLOAT) + tops[0] + tops[1]
+        # What underflowed even after scaling is summed term by term.
+        lost = (scaled < 1e-280) & BOOLEAN.matmul(self.support(left), self.support(right))
+        for stack, row in np.argwhere(lost.any(axis=2)):
+            columns = lost[stack, row]
+            terms = left[stack, row, :, None] + right[stack][:, columns]
+            result[stack, row, columns] = self.total(terms, (0,))
+        return np.asarray(result)
 
     def total(self, array: Array, axes: tuple[int, ...]) -> Array:
         return np.asarray(np.logaddexp.reduce(array, axes))

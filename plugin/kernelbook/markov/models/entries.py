@@ -25,7 +25,7 @@ def read_array(data: Any, what: str) -> tuple[Array, Arithmetic]:
     raw = np.array(data.tolist() if hasattr(data, "tolist") else data, object)
     if set(map(type, raw.flat)) == {float}:
         return _finite(raw.astype(float), what), FLOAT
-    array = each(lambda entry: _read(entry, what), raw)
+    array = each(lambda entry: fmpq(entry) if type(entry) is int else _read(entry, what), raw)
     kinds = set(map(type, array.flat))
     if kinds <= {fmpq}:
         return array, EXACT

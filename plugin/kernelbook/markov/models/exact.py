@@ -32,7 +32,7 @@ class Exact(Fraction):
     __mul__, __rmul__ = _closed(Fraction.__mul__), _closed(Fraction.__rmul__)
     __truediv__, __rtruediv__ = _closed(Fraction.__truediv__), _closed(Fraction.__rtruediv__)
     __pow__, __neg__ = _closed(Fraction.__pow__), _closed(Fraction.__neg__)
-    __abs__ = _closed(Fraction.__abs__)
+    __abs__, __round__ = _closed(Fraction.__abs__), _closed(Fraction.__round__)
 
     @classmethod
     def in_lowest_terms(cls, numerator: int, denominator: int) -> Self:

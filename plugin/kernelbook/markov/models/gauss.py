@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -31,8 +32,8 @@ class Euclidean(Wires):
     """A real number `Euclidean("X")`, or a vector with a dimension or with named coordinates."""
 
     def __init__(self, name: Any, coordinates: Iterable[Any] | int | None = None) -> None:
-        if isinstance(coordinates, int):
-            coordinates = range(1, coordinates + 1)
+        if isinstance(coordinates, int | Integral):
+            coordinates = range(1, int(coordinates) + 1)
         super().__init__(name, [name] if coordinates is None else coordinates)
 
     @cached_property

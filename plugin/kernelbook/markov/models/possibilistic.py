@@ -18,7 +18,7 @@ class Relation(Tabular):
     """For each input, the outputs that are possible, of which there must be at least one.
 
     `rows` is a list, a dict by input, or a function of the input's labels. A row is a collection
-    of outcomes, or a `True` or `False` for each outcome.
+    of outcomes, or a flag (`True` or `False`, 1 or 0) for each outcome.
     """
 
     _arithmetic = BOOLEAN
@@ -71,16 +71,16 @@ def _columns(cod: Space, row: Any, place: str) -> list[int]:
     if isinstance(row, str | Text) or not isinstance(row, Iterable):
         return [cod.index(row)]
     cells = list(row.tolist() if hasattr(row, "tolist") else row)
-    ordered = not isinstance(row, set | frozenset)
-    if ordered and cells and all(type(cell) is bool for cell in cells):
-        if any(type(label) is bool for label in cod.labels_at(0)) and len(cod.factors) == 1:
+    is_set = isinstance(row, set | frozenset)
+    if not is_set and len(cells) == cod.size and all(_is_flag(cell) for cell in cells):
+        flagged = [column for column, possible in enumerate(cells) if possible]
+        if len(flagged) < cod.size and {(type(c), c) for c in cells} == {(type(x), x) for x in cod}:
             raise ModelError(f"{place} could be labels or flags; give a set of the labels of {cod}")
-        if len(cells) != cod.size:
-            raise ModelError(
-                f"{place} has {len(cells)} flags; give {cod.size}, one for each outcome"
-            )
-        return [column for column, possible in enumerate(cells) if possible]
-    columns = [cod.index(outcome) for outcome in cells]
-    if len(set(columns)) < len(columns):
-        raise ModelError(f"{place} repeats an outcome; list each once, or give True and False")
-    return columns
+        return flagged
+    if bool in set(map(type, cells)) - set(map(type, cod)):
+        raise ModelError(f"{place} needs a list of {cod.size} flags, one for each outcome")
+    return [cod.index(outcome) for outcome in cells]
+
+
+def _is_flag(cell: Any) -> bool:
+    return isinstance(cell, int | float) and cell in (0, 1)

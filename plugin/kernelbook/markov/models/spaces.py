@@ -5,6 +5,7 @@ import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice, product
+from numbers import Integral
 from typing import Any, Self
 
 from kernelbook.document import Phrase, Text, suggest
@@ -123,7 +124,7 @@ class Space(Wires):
     """
 
     def __init__(self, name: Any, labels: Iterable[Any] | int) -> None:
-        super().__init__(name, range(labels) if isinstance(labels, int) else labels)
+        super().__init__(name, range(labels) if isinstance(labels, int | Integral) else labels)
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
