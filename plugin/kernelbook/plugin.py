@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from functools import partial
 from html import escape
 from pathlib import Path
 from typing import Any, Literal
@@ -18,6 +19,7 @@ from mkdocs.structure.nav import Navigation
 from mkdocs.structure.pages import Page
 from mkdocs.utils import get_relative_url
 
+from kernelbook import theming
 from kernelbook.build import Build, Report
 from kernelbook.document import KernelbookError
 from kernelbook.document.page import SLOT
@@ -71,6 +73,7 @@ class KernelbookPlugin(BasePlugin[KernelbookConfig]):
 
     def on_config(self, config: MkDocsConfig) -> None:
         self._depth += 1
+        theming.configure(config)
         if _STYLE_SHEET not in config.extra_css:
             config.extra_css.insert(0, _STYLE_SHEET)
             config.extra_javascript.append(_SCRIPT)
@@ -79,6 +82,7 @@ class KernelbookPlugin(BasePlugin[KernelbookConfig]):
     def _start(self, files: Files, /, *, config: MkDocsConfig) -> None:
         if self._depth == 1:
             self._report = None
+            self._untranslated: list[str] = []  # URLs
             if self._watcher:
                 self._watcher.pause()
             sources = _sources(files, config, drafts=self._watcher is not None)
@@ -96,6 +100,9 @@ class KernelbookPlugin(BasePlugin[KernelbookConfig]):
         self._files = files
         for file in files.documentation_pages():
             file.is_modified = lambda: True  # type: ignore[method-assign]  # `--dirty` sees no data
+        for file in [file for file in files if "__pycache__" in file.src_uri.split("/")]:
+            files.remove(file)  # compiled Python holds the path of its source
+        theming.add_search(files, config)
         files.append(File.generated(config, _STYLE_SHEET, content=assets.style_sheet()))
         for name in (assets.SCRIPT, *assets.FONT_FILES):
             source = str(assets.FOLDER / name)
@@ -118,10 +125,7 @@ class KernelbookPlugin(BasePlugin[KernelbookConfig]):
         if (ours := self._pages.get(page.file.src_uri)) is None:
             return html
         page.present_anchor_ids = {*(page.present_anchor_ids or ()), *anchors(ours).values()}
-        html, language = join_lines(self._build.book.unwrap_blocks(html)), _language(config)
-        if "i18n" in config.plugins and ours.language != language:
-            return f'{untranslated_html(language)}<div lang="{escape(ours.language)}">{html}</div>'
-        return html
+        return join_lines(self._build.book.unwrap_blocks(html))
 
     @event_priority(100)
     def on_env(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
@@ -144,6 +148,11 @@ class KernelbookPlugin(BasePlugin[KernelbookConfig]):
     def _restore_slots(self, _: Any, /, *, page: Page, config: MkDocsConfig, nav: Any) -> None:
         page.content = self._content
         ours = self._pages.get(page.file.src_uri)
+        if ours and "i18n" in config.plugins and ours.language != _language(config):
+            self._untranslated.append(page.url)
+            notice = untranslated_html(_language(config))
+            page.content = f'{notice}<div lang="{escape(ours.language)}">{page.content}</div>'
+        theming.link_languages(page, config)
         if ours and self._report:
             files = {page.file for page in self._pages.values() if page.article == ours.article}
             if problems := [p for p in self._report.problems if p.location.file in files]:
@@ -153,16 +162,20 @@ class KernelbookPlugin(BasePlugin[KernelbookConfig]):
 
     @event_priority(100)
     def on_post_page(self, output: str, /, *, page: Page, config: MkDocsConfig) -> str:
+        output = theming.without_alternate_links(output)
         return self._build.book.fill(output, View(_language(config), lambda: self._contents(page)))
 
     @event_priority(100)
     def on_post_template(self, output: str, /, *, template_name: str, config: MkDocsConfig) -> str:
+        output = theming.without_alternate_links(output)
         return self._build.book.fill(output, View(_language(config)))
 
     @event_priority(-200)
     def on_post_build(self, *, config: MkDocsConfig) -> None:
         self._depth -= 1
         if self._depth == 0 and self._report:
+            as_text = partial(self._build.book.fill_with_text, language=_language(config))
+            theming.finish_search_index(config, self._untranslated, as_text)
             log.info("kernelbook: %s", self._report.summary)
 
     def on_build_error(self, *, error: Exception) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 FOLDER = Path(__file__).parent
 SITE_FOLDER = "assets/kernelbook"
 
-STYLE_SHEETS = ("math.css", "blocks.css", "chart.css", "drawing.css")
+STYLE_SHEETS = ("math.css", "blocks.css", "chart.css", "drawing.css", "languages.css")
 SCRIPT = "page.js"
 FONT_FILES = ("latinmodern-math.woff2", "latinmodern-math-credit.txt", "GUST-FONT-LICENSE.txt")
 
