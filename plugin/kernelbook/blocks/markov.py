@@ -6,7 +6,6 @@ from typing import cast
 
 from kernelbook.document import Block, Exhibit, Formula, KernelbookError
 from kernelbook.markov.drawing.canvas import Direction
-from kernelbook.markov.drawing.lettering import lettering
 from kernelbook.markov.drawing.pictures import draw
 from kernelbook.markov.notation.term_reader import at_line
 from kernelbook.markov.notation.theory import Theory
@@ -15,7 +14,7 @@ from kernelbook.markov.report import chain_exhibits, claim_of, weakest
 
 
 def warm() -> None:
-    lettering("f_X", 1)
+    draw(Theory(r"f : X \to Y").term(r"\Delta ; (f \otimes f)"))
 
 
 class MarkovBlocks:
@@ -67,9 +66,15 @@ class MarkovBlocks:
                 "or draw a defined name alone to see its definition",
                 offset=sign.line,
             )
-        terms = [reader.term() for _ in reader.statements()]
-        flag, unfold = "flag" in block.options, "unfold" in block.options
-        return [draw(*terms, direction=_direction(block), flag=flag, unfold=unfold).exhibit()]
+        terms, titles = zip(*(reader.titled_term() for _ in reader.statements()), strict=True)
+        picture = draw(
+            *terms,
+            direction=_direction(block),
+            flag="flag" in block.options,
+            unfold="unfold" in block.options,
+            titles=titles if terms[1:] else (),
+        )
+        return [picture.exhibit()]
 
 
 def _direction(block: Block) -> Direction:

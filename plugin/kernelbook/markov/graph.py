@@ -24,7 +24,7 @@ from kernelbook.markov.terms import (
     Term,
 )
 
-MAX_PARTS = 5_000_000  # a term that reuses its own parts can be exponentially large
+MAX_PARTS = 2_000_000  # a term that reuses its own parts can be exponentially large
 
 Key = tuple[tuple[tuple[int, tuple[int, ...]], ...], tuple[int, ...]]
 
@@ -71,7 +71,7 @@ class Symbols:
             elif isinstance(box, Conditional):
                 what = len(box.given), self.key_of(box.joint)
             else:
-                what = "named", box.name, self.key_of(box.body)
+                what = "named", box.name, box.body.tex
             number = self._numbers.setdefault(
                 (what, box.dom.names, box.cod.names), len(self._numbers)
             )

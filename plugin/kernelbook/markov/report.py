@@ -120,4 +120,9 @@ def _foundations(proofs: Sequence[Proof]) -> list[str]:
     if len(types := list(dict.fromkeys(types))) > MAX_LISTED:
         types[MAX_LISTED:] = [r"\ldots"]
     definitions = [f"{p.name} := {p.body.tex}" for p in inside if isinstance(p, Named)]
-    return list(dict.fromkeys([*types, *definitions, *(each.tex for each in hypotheses)]))
+    numbered = [
+        rf"\text{{(H{proof.hypotheses.index(used) + 1})}}\ {used.tex}"
+        for proof in proofs
+        for used in proof.uses
+    ]
+    return list(dict.fromkeys([*types, *definitions, *numbered]))

@@ -118,6 +118,9 @@ class Term(Showable):
     def __rmatmul__(self, other: Object) -> "Term":
         return Tensor(Identity(other), self) if isinstance(other, Object) else NotImplemented
 
+    def named(self, name: str) -> "Named":
+        return Named(name, self)
+
     @property
     def tex(self) -> str:
         from kernelbook.markov.printing import term_tex

@@ -31,7 +31,8 @@ def drawing_html(drawing: Drawing, language: str) -> str:
         f'aria-label="{description}" width="{width}" height="{height}" '
         f'viewBox="0 0 {width} {height}" style="max-width:100%;height:auto" fill="currentColor">'
         f"<title>{description}</title>"
-        f'<g fill="none" stroke="currentColor" stroke-width="1.3" stroke-linejoin="round">{paths}</g>'
+        f'<g fill="none" stroke="currentColor" stroke-width="1.3" stroke-linejoin="round">'
+        f"{paths}</g>"
         f'{dots}<g aria-hidden="true" font-family="{_FONT}" font-style="normal" font-weight="400">'
         f"{''.join(map(_text, drawing.glyphs))}</g></svg>"
     )

@@ -11,7 +11,8 @@ Direction = Literal["up", "down", "right"]
 
 MARGIN = 4.0
 _DOT = 3.5
-_FLAG_ROOM = 30.0
+_FLAG_ROOM = 34.0
+_BETWEEN_TITLED = 30.0
 
 
 def extent(label: Lettering, direction: Direction) -> Point:
@@ -64,7 +65,7 @@ class Canvas:
         (left, low), (right, high) = self.bounds()
         low, high = min(low, span[0]), max(high, span[1])
         width, height = (high - low, right - left)[:: 1 if self.direction == "right" else -1]
-        room = max(width, title.width if title else 0)
+        room = max(width, title.width) + _BETWEEN_TITLED if title else width
         indent = MARGIN + _FLAG_ROOM * flag + (room - width) / 2
 
         def placed(point: Point) -> Point:
@@ -89,7 +90,7 @@ class Canvas:
 
 
 def _flag(direction: Direction) -> list[Shape]:
-    """Composition runs from the foot of the pole to its tip, and the product follows the pennant."""
+    """Composition runs up the pole to its tip, and the product follows the pennant."""
     length = 22.0
 
     def placed(point: Point) -> Point:

@@ -91,17 +91,19 @@ class Layout:
 
     def _place_along(self) -> None:
         self.spans: dict[Cell, tuple[float, float]] = {}
+        self.row_ends: dict[Wire, float] = {}
         low = self.length = 0.0
         for row in self.layers.rows:
             needs = {cell: self._need(cell) for cell in row if cell.kind != "wire"}
             depth = max(needs.values())
             for cell, need in needs.items():
-                if cell in self.outlines:  # a triangle's base is in line with the boxes beside it
+                if cell in self.outlines:
                     slack = (depth - need) / 2
                     self.spans[cell] = low + slack, low + slack + need
                 else:
                     self.spans[cell] = low, low + depth
             self.length = low + depth
+            self.row_ends.update({w: self.length for cell in needs for w in cell.outputs})
             names = [self.inner_names[w] for c in needs for w in c.outputs if w in self.inner_names]
             low = self.length + max([ROW_GAP, *(extent(n, self.direction)[1] + 10 for n in names)])
 
@@ -126,7 +128,7 @@ class Layout:
             canvas.line((across, starts[wire]), (across, ends[wire]))
         for wire, name in self.inner_names.items():
             wide, long = extent(name, self.direction)
-            centre = self.across[wire] + 4 + wide / 2, starts[wire] + 4.5 + long / 2
+            centre = self.across[wire] + 4 + wide / 2, self.row_ends[wire] + 4.5 + long / 2
             canvas.label(name, centre, quiet=True)
         return canvas
 
@@ -159,15 +161,15 @@ class Frame:
     """A conditional that has no name: its joint in a frame, with the given wires bent back."""
 
     port_margin = 10.0
-    _PAD, _LANE, _RUN = 11.0, 14.0, 30.0
+    _PAD, _LANE, _RUN, _RISE = 11.0, 14.0, 30.0, 6.0
 
     def __init__(self, term: Conditional, direction: Direction, unfold: bool) -> None:
         self.inner, self.given = Layout(term.joint, direction, unfold=unfold), len(term.given)
-        self.picture = self.inner.draw(0, self.inner.length)
+        self.picture = self.inner.draw(0, self.inner.length + self._RISE)
         (self.left, _), (right, _) = self.picture.bounds()
         self.lanes = self.given * self._LANE
         self.across = right - self.left + self.lanes + 2 * self._PAD
-        self.along = self.inner.length + 2 * self._RUN + self.lanes
+        self.along = self.inner.length + self._RISE + 2 * self._RUN + self.lanes
 
     def draw(self, canvas: Canvas, left: float, right: float, low: float) -> None:
         high = low + self.along
@@ -179,7 +181,7 @@ class Frame:
     ) -> None:
         shift = middle - self.across / 2 + self._PAD + self.lanes - self.left
         floor = low + self._RUN
-        top = floor + self.inner.length
+        top = floor + self.inner.length + self._RISE
         canvas.paste(self.picture, shift, floor)
         layers = self.inner.layers
         reads, makes = (

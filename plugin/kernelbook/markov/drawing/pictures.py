@@ -1,6 +1,7 @@
 """Finished string diagrams, alone or side by side."""
 
 from collections.abc import Sequence
+from itertools import chain, repeat
 from typing import get_args
 
 from kernelbook.document import Diagrams, KernelbookError, Link, Phrase, Showable, literal, suggest
@@ -23,9 +24,13 @@ class Picture(Showable):
 
 
 def draw(
-    *terms: Term, direction: Direction = "up", flag: bool = False, unfold: bool = False
+    *terms: Term,
+    direction: Direction = "up",
+    flag: bool = False,
+    unfold: bool = False,
+    titles: Sequence[str] = (),
 ) -> Picture:
-    """One term, or several with their formulas. A name alone is drawn beside its definition."""
+    """Terms side by side, over their `titles` (TeX). A name alone is drawn with its definition."""
     if not terms or not all(isinstance(term, Term) for term in terms):
         raise KernelbookError("draw takes one or more terms, such as Box('f', X, Y)")
     shown = list(terms)
@@ -39,7 +44,9 @@ def draw(
         Layout(term, _direction(direction), unfold=unfold and (at > 0 or not is_definition))
         for at, term in enumerate(shown)
     ]
-    pictures = _finished(shown, layouts, flag, titled=len(terms) > 1)
+    if terms[1:] and not titles:
+        titles = [term.tex for term in terms]
+    pictures = _finished(shown, layouts, flag, titles)
     links = [Link(each, ":=" if at and is_definition else "") for at, each in enumerate(pictures)]
     return Picture(Diagrams(links))
 
@@ -47,7 +54,7 @@ def draw(
 def drawings(terms: Sequence[Term], direction: Direction, flag: bool) -> list[Drawing]:
     """Diagrams of one length, so that their ends line up. Only the first has the flag."""
     layouts = [Layout(term, _direction(direction)) for term in terms]
-    return _finished(terms, layouts, flag, titled=False)
+    return _finished(terms, layouts, flag, ())
 
 
 def _direction(direction: Direction) -> Direction:
@@ -59,7 +66,7 @@ def _direction(direction: Direction) -> Direction:
 
 
 def _finished(
-    terms: Sequence[Term], layouts: Sequence[Layout], flag: bool, *, titled: bool
+    terms: Sequence[Term], layouts: Sequence[Layout], flag: bool, titles: Sequence[str]
 ) -> list[Drawing]:
     direction = layouts[0].direction
     longest = max(_SHORTEST, *(layout.length for layout in layouts))
@@ -71,7 +78,7 @@ def _finished(
         )
     )
     pictures: list[Drawing] = []
-    for term, layout in zip(terms, layouts, strict=True):
+    for term, layout, title in zip(terms, layouts, chain(titles, repeat("")), strict=False):
         length = max(_SHORTEST, layout.length) if direction == "right" else longest
         # A diagram with wires at one end only keeps its boxes near that end.
         share = 0.5 if bool(term.dom) == bool(term.cod) else 0.75 if term.cod else 0.25
@@ -94,7 +101,7 @@ def _finished(
                 _description(term, direction),
                 (start - before, end + after),
                 flag=flag and not pictures,
-                title=lettering(term.tex, END_SIZE) if titled else None,
+                title=lettering(title, END_SIZE) if title else None,
             )
         )
     return pictures

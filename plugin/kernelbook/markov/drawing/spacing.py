@@ -59,7 +59,7 @@ class Spacing:
 
 
 def _least_squares(count: int, wishes: list[tuple[Sum, float, float]]) -> list[float]:
-    """Sparse Gaussian elimination, cheapest variables first: a diagram's system is nearly a band."""
+    """Gaussian elimination, cheapest variables first, since a diagram's system is sparse."""
     matrix: list[Sum] = [{variable: 1e-6} for variable in range(count)]
     side = [0.0] * count
     for terms, target, weight in wishes:

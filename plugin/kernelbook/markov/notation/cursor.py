@@ -15,10 +15,10 @@ _REMEDIES = {
     r"\ne": "write `=`, and give the block the option expect=refuted",
     r"\approx": r"write `=`, or `=_{s\text{-a.s.}}` for almost-sure equality",
     r"\simeq": r"write `=`, or `=_{s\text{-a.s.}}` for almost-sure equality",
-    r"\forall": "declare the morphism with `markov assume`; a claim holds for all that are declared",
+    r"\forall": "drop it: a claim is about all the morphisms that `markov assume` declares",
     r"\exists": r"name the witness, such as \mathrm{Condit}(s)",
     "a.s.": r"name the state, as in `f =_{s\text{-a.s.}} g`",
-    "text": r"write almost-sure equality as `f =_{s\text{-a.s.}} g`",
+    "text": r"words can only say `f \text{ deterministic}` or `f =_{s\text{-a.s.}} g`",
 }
 _UNITS = ("I", r"\mathrm{I}", r"\mathbf{1}", r"\mathbb{1}", r"\mathbf{I}")
 MAX_POWER = 1000
@@ -36,7 +36,7 @@ class Name(NamedTuple):
 
 
 def tex_of(tokens: list[Token]) -> str:
-    spelt = {"†": r"\dagger", "⊗": r"\otimes", "∘": r"\circ"}
+    spelt = {"†": r"\dagger", "⊗": r"\otimes", "∘": r"\circ", "∇": r"\nabla"}
     pieces = [spelt.get(token.kind, token.tex) for token in tokens]
     return "".join(
         piece + " " * (piece[:1] == "\\" and piece[-1].isalpha() and after[:1].isalpha())

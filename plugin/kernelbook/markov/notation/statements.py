@@ -66,6 +66,11 @@ class StatementReader:
     def term(self) -> Term:
         return TermReader(self.cursor, self.morphisms).term()
 
+    def titled_term(self) -> tuple[Term, str]:
+        """A term, and its TeX as the author spelt it."""
+        start = self.cursor.at
+        return self.term(), tex_of(self.cursor.tokens[start : self.cursor.at])
+
     def deterministic_terms(self) -> list[Term]:
         """The terms of `f, g \\text{ deterministic}`; none if the statement is of another kind."""
         if self.ahead("deterministic", ":", ":=", "∈", *_RELATIONS).kind != "deterministic":

@@ -25,19 +25,16 @@ from kernelbook.markov.terms import (
 
 # Each structure morphism: its maker, and its two boundaries as positions in its subscript.
 _Structure = tuple[Callable[..., Term], tuple[int, ...], tuple[int, ...]]
-_STRUCTURE: dict[str, _Structure] = {
-    name: structure
-    for names, structure in {
-        r"id Id 1 \lambda \rho": (Identity, (0,), (0,)),
-        r"\alpha": (lambda a, b, c: Identity(a @ b @ c), (0, 1, 2), (0, 1, 2)),
-        r"\Delta copy": (Copy, (0,), (0, 0)),
-        "! del discard": (Discard, (0,), ()),
-        r"\sigma swap X": (Swap, (0, 1), (1, 0)),
-        "∇": (Cocopy, (0, 0), (0,)),
-        "¡ i": (Codiscard, (), (0,)),
-    }.items()
-    for name in names.split()
+_SPELLINGS: dict[str, _Structure] = {
+    r"id Id 1 \lambda \rho": (Identity, (0,), (0,)),
+    r"\alpha": (lambda a, b, c: Identity(a @ b @ c), (0, 1, 2), (0, 1, 2)),
+    r"\Delta copy": (Copy, (0,), (0, 0)),
+    "! del discard": (Discard, (0,), ()),
+    r"\sigma swap X": (Swap, (0, 1), (1, 0)),
+    "∇": (Cocopy, (0, 0), (0,)),
+    "¡ i": (Codiscard, (), (0,)),
 }
+_STRUCTURE = {name: each for names, each in _SPELLINGS.items() for name in names.split()}
 _COMBINATORS = ("Marg", "Condit", "Convs")
 RESERVED = frozenset({"id", "I", *_COMBINATORS})
 

@@ -31,8 +31,6 @@ class Theory:
         reader.cursor.need("end", r"`;` or \otimes")
         return term
 
-    __getitem__ = term
-
     def check(self, source: str, *, timeout: float = TIMEOUT) -> Proof:
         """Prove or refute one equation."""
         reader = self.reader(source)
@@ -69,6 +67,8 @@ class Theory:
             signature = None
             if cursor.take(":"):
                 signature = self._signature(reader)
+            if cursor.take(r"\overset"):
+                cursor.argument()
             if not cursor.take(":=", "="):
                 raise cursor.unexpected("`=` or `:=` after the name to define")
             start = cursor.at

@@ -13,7 +13,9 @@ MAX_DEPTH = 60
 _BRACED = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
 _PIECE = re.compile(
     rf"""
-    (?P<letter>[A-Za-z])
+    (?P<surely>a\.s\.)
+  | (?P<letter>[A-Za-z])
+  | (?P<japanese>[ぁ-ヿ一-鿿]+)
   | (?P<skip>[ \t\r&~]+ | %[^\n]* | \\[,;:!>\ ] | \\(?:begin|end)\{{(?:
         align(?:ed)?|gather(?:ed)?|split|equation|multline|eqnarray)\*?\}}
       | \\begin\{{(?:array|alignat\*?|alignedat)\}}\{{[^{{}}]*\}}
@@ -27,7 +29,7 @@ _PIECE = re.compile(
   | \\(?:text(?:rm|normal|it|sf|up)?|mbox)\s*(?P<text>{_BRACED})
   | (?P<font>\\(?:math(?:rm|sf|tt|it|bf|cal|bb|scr|frak)|operatorname|boldsymbol|bm
         |hat|widehat|tilde|widetilde|bar|overline|check|vec|dot))(?![A-Za-z])
-      \s*(?:\{{\s*(?P<word>[^\W_][^\W_]*|\\[A-Za-z]+|\.?\s*a\.\s?s\.?)\s*(?P<scripts>[_^][^{{}}]*)?\}}
+      \s*(?:\{{\s*(?P<word>[^\W_]+|\\[A-Za-z]+|\.?\s*a\.\s?s\.?)\s*(?P<scripts>[_^][^{{}}]*)?\}}
           |(?P<single>[A-Za-z]|\\[A-Za-z]+))
   | \{{\\rm\s+(?P<roman>[A-Za-z]+)\s*\}}
   | (?P<sign>\\[A-Za-z]+ | \\. | :\s*= | -> | .)
@@ -69,7 +71,11 @@ _PHRASES = {
     "∈": "in",
     "¡": "¡",
     "!": "!",
+    "-": "[-‐–]",
 }
+_QUALIFIES = re.compile(
+    r"a\.\s?[se]\.|almost|ほとんど|deterministic|決定|\b(?:if|unless|when|not|for)\b|なら|とき|場合"
+)
 
 
 @dataclass(slots=True)
@@ -110,6 +116,8 @@ def _scan(source: str) -> list[Token]:
 def _meaning(piece: re.Match[str]) -> list[tuple[str, str]]:
     if letter := piece["letter"]:
         return [("name", letter)]
+    if word := piece["surely"] or piece["japanese"]:
+        return _text(word)
     if text := piece["text"]:
         return _text(text[1:-1].strip())
     if word := piece["roman"]:
@@ -142,12 +150,12 @@ def _text(content: str) -> list[tuple[str, str]]:
         return []
     for kind, pattern in _PHRASES.items():
         if re.fullmatch(pattern, bare):
-            return [(kind, rf"\text{{{content}}}")]
+            return [(kind, kind if len(kind) == 1 else rf"\text{{{content}}}")]
     if qualified := re.fullmatch(rf"\$(.+)\$\s*{_PHRASES['a.s.']}", bare):
         return [*((t.kind, t.tex) for t in _scan(qualified[1])), ("a.s.", r"\text{-a.s.}")]
     # A remark is for the reader alone, so it may not hold anything that changes the claim.
-    meaningful = re.search(r"a\.\s?[se]\.|almost|ほとんど", bare)
-    if not meaningful and (bare != content or re.match("by |∵", bare)):
+    meaningful = _QUALIFIES.search(bare)
+    if re.match("by |∵|.*より$", bare) or (bare != content and not meaningful):
         return [("remark", content)]
     if re.fullmatch("[A-Za-z0-9]+", content):
         return [("name", rf"\mathrm{{{content}}}")]

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from kernelbook.document import Exhibit, Grid, Label, Paragraph, Phrase, label_of
+from kernelbook.document import Exhibit, Grid, Label, Paragraph, Phrase
+from kernelbook.document.labels import tex_of
 from kernelbook.markov.graph import normal_form
 from kernelbook.markov.printing import plain
 from kernelbook.markov.proof.equations import Equation
@@ -81,22 +82,18 @@ class Counterexample:
 
     def _grid(self, caption: Label, term: Term, table: Table, free: set[Point]) -> Grid:
         columns = self._columns(term.cod, table)
-        heads = 1 if term.dom else 0
         rows: list[list[Label]] = [
             [
-                *[_name(point) + " *" * (point in free)] * heads,
-                *(label_of(row.get(value, 0)) for value in columns),
+                f"${_name(point)}$" + " *" * (point in free) if point else Phrase("markov.chance"),
+                *(f"${tex_of(chance) or chance}$" for chance in (row.get(v, 0) for v in columns)),
             ]
             for point, row in table.items()
         ]
+        corner = rf"{term.dom.tex} \to {term.cod.tex}" if term.dom else term.cod.tex
         return Grid(
             rows=rows,
-            header=[
-                *[f"${term.dom.tex}$"] * heads,
-                *(f"${term.cod.tex} = {_name(value)}$" for value in columns[:1]),
-                *(f"${_name(value)}$" for value in columns[1:]),
-            ],
-            row_headers=heads,
+            header=[f"${text}$" for text in (corner, *map(_name, columns))],
+            row_headers=1,
             caption=caption,
             note=Phrase("markov.free_rows") if free else "",
         )

@@ -21,7 +21,7 @@ from kernelbook.markov.terms import Conditional, Term
 TIMEOUT = 10.0
 # Work is counted and not timed, so that a verdict does not depend on the machine.
 _ROUNDS, _TRIALS, _MOVES = 40, 15, 1500
-_FREE_TRIALS = 100
+_FREE_TRIALS, _MOST_ILLUSTRATED = 100, 400
 
 T = TypeVar("T")
 
@@ -106,16 +106,17 @@ def decide(claim: Equation, hypotheses: Sequence[Equation], deadline: float) -> 
         return Proof(claim, "proved")
     terms = [side for equation in (claim, *hypotheses) for side in equation.sides]
     chosen = list(conditionals(terms, symbols).values())
-    rules = [hypothesis_rule(hypothesis) for hypothesis in hypotheses]
+    rules = [hypothesis_rule(each, number) for number, each in enumerate(hypotheses, 1)]
     rules += [condit_rule(box, name) for box, name in chosen]
-    examples = refute(claim, hypotheses, symbols)
+    examples = refute(claim, hypotheses, symbols, deadline)
     if not rules:  # the normal form is complete, so the tables only illustrate its answer
-        return Proof(claim, "refuted", counterexample=_first(examples, _FREE_TRIALS, deadline))
+        trials = _FREE_TRIALS if len(start.nodes) + len(goal.nodes) <= _MOST_ILLUSTRATED else 0
+        return Proof(claim, "refuted", counterexample=_first(examples, trials, deadline))
 
     paths = search(start, goal, rules, symbols)
     for round_ in range(_ROUNDS):
         if example := _first(examples, _TRIALS, deadline):
-            return Proof(claim, "refuted", counterexample=example)
+            return Proof(claim, "refuted", counterexample=example, hypotheses=hypotheses)
         if path := _first(paths, _MOVES, deadline):
             return Proof(claim, "proved", path, hypotheses=hypotheses)
         if round_ == 0 and _add_congruences(chosen, rules, symbols, deadline):

@@ -25,11 +25,12 @@ class _Reader:
         self.readers = Counter(wire for node in graph.nodes for wire in node.inputs)
 
     def term(self) -> Term:
-        waiting = list(self.graph.nodes)
-        while waiting:
-            ready = [n for n in waiting if not any(self.readers[w] for w in n.outputs)]
-            waiting = [n for n in waiting if any(self.readers[w] for w in n.outputs)]
+        source = {wire: node for node in self.graph.nodes for wire in node.outputs}
+        candidates = self.graph.nodes
+        while ready := [n for n in candidates if not any(self.readers[w] for w in n.outputs)]:
             self.prepend(ready)
+            feeding = (source[wire] for node in ready for wire in node.inputs if wire in source)
+            candidates = tuple({node.outputs: node for node in feeding}.values())
         self.gather(list(self.graph.inputs))
         return reduce(rshift, reversed(self.layers)) if self.layers else Identity(self.graph.dom)
 
@@ -39,8 +40,9 @@ class _Reader:
         places: list[tuple[float, Node | int]] = [
             (at, wire) for at, wire in enumerate(self.row) if wire not in made
         ]
+        read_at = _places(self.row)
         for node in nodes:
-            reads = [at for at, wire in enumerate(self.row) if wire in node.outputs]
+            reads = [at for wire in node.outputs for at in read_at.get(wire, ())]
             places.append((sum(reads) / len(reads) if reads else len(self.row), node))
             self.readers.subtract(node.inputs)
         cells = [cell for _, cell in sorted(places, key=lambda place: place[0])]
@@ -52,9 +54,7 @@ class _Reader:
 
     def gather(self, wanted: list[int]) -> None:
         """Copy, discard and swap the wires `wanted` into the present row."""
-        places: dict[int, list[int]] = {}
-        for at, wire in enumerate(wanted):
-            places.setdefault(wire, []).append(at)
+        places = _places(wanted)
         # A wire that passes by more than once keeps its strands apart.
         origins = [
             places[wire].pop(0) if len(places[wire]) > 1 else places[wire][0] for wire in self.row
@@ -92,9 +92,17 @@ class _Reader:
         return Identity(Object(self.types[wire]))
 
 
+def _places(wires: list[int]) -> dict[int, list[int]]:
+    places: dict[int, list[int]] = {}
+    for at, wire in enumerate(wires):
+        places.setdefault(wire, []).append(at)
+    return places
+
+
 def _product(cells: Sequence[Term]) -> Term:
     """The product of `cells`, with neighbouring identities joined."""
     joined: list[Term] = []
-    for idle, run in groupby(cells, key=lambda cell: isinstance(cell, Identity)):
+    for idle, group in groupby(cells, key=lambda cell: isinstance(cell, Identity)):
+        run = list(group)
         joined += [Identity(reduce(matmul, (cell.dom for cell in run)))] if idle else run
     return reduce(matmul, joined) if joined else Identity()

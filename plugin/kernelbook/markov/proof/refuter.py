@@ -14,6 +14,7 @@ from kernelbook.markov.terms import Box, parts
 
 REPAIRS = 40  # changes of one row, to make the hypotheses hold
 _TRIALS_FOR_EACH_SIZE = 10
+_FINEST = 100  # denominator; putting e ; e for e over and over would square it each time
 
 
 class _Constraint:
@@ -44,7 +45,7 @@ class _Constraint:
 
 
 def refute(
-    claim: Equation, hypotheses: Sequence[Equation], symbols: Symbols
+    claim: Equation, hypotheses: Sequence[Equation], symbols: Symbols, deadline: float
 ) -> Iterator[Counterexample | None]:
     """Yield None after each trial that fails, and a counterexample for each that succeeds."""
     goal = _Constraint(claim, symbols)
@@ -58,7 +59,8 @@ def refute(
     random = Random(0)
     for trial in count():
         if trial % _TRIALS_FOR_EACH_SIZE == 0:
-            tables = Tables(_sizes(objects, trial // _TRIALS_FOR_EACH_SIZE, random), symbols)
+            sizes = _sizes(objects, trial // _TRIALS_FOR_EACH_SIZE, random)
+            tables = Tables(sizes, symbols, deadline)
             far_hold = False
         try:
             if not far_hold:
@@ -120,7 +122,8 @@ def _repair(tables: Tables, broken: _Constraint, random: Random) -> tuple[Box, T
             box, inputs, outputs = alone.nodes[0]
             if isinstance(box, Box) and (inputs, outputs) == (alone.inputs, alone.outputs):
                 table = tables.evaluate(other)
-                if not box.deterministic or all(len(row) == 1 for row in table.values()):
+                finest = max(w.denominator for row in table.values() for w in row.values())
+                if finest <= (1 if box.deterministic else _FINEST):
                     return box, table
     box = random.choice(list(broken.boxes.values()))
     point = random.choice(tables.points(box.dom))

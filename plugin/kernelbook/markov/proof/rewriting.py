@@ -5,7 +5,7 @@ a hole, and the result is that context with `right` in the hole.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations, islice, product
 from typing import NamedTuple
@@ -26,7 +26,8 @@ from kernelbook.markov.terms import Box, Term
 
 MAX_CHOICES = 32  # of contexts around one occurrence
 MAX_OCCURRENCES = 200
-_FEW_OUTPUTS = 6
+MAX_GUESSES = 50_000  # while looking for them
+_FEW_OUTPUTS, _MANY_OUTPUTS = 6, 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,7 @@ class Rule:
     left: Term
     right: Term
     uses: tuple[Equation, ...] = ()  # the hypotheses that it comes from
+    subject: str = ""  # the conditional that CONDIT is about
 
     @cached_property
     def pattern(self) -> Graph:
@@ -47,7 +49,7 @@ class Rule:
         return normal_form(self.right)
 
     def reversed(self) -> "Rule":
-        return Rule(self.name, self.right, self.left, self.uses)
+        return replace(self, left=self.right, right=self.left)
 
     def marginals(self) -> Iterator["Rule"]:
         """The rule itself, and its marginals in which discarding removes a box on the left.
@@ -57,15 +59,22 @@ class Rule:
         yield self
         nodes, outputs = self.pattern.nodes, self.pattern.outputs
         count = len(outputs)
-        sizes = range(1, count) if count <= _FEW_OUTPUTS else (1, count - 1)
+        sizes = (
+            range(1, count)
+            if count <= _FEW_OUTPUTS
+            else (1, count - 1)
+            if count <= _MANY_OUTPUTS
+            else ()
+        )
         for kept in (kept for size in sizes for kept in combinations(range(count), size)):
-            alive = {w for at in upstream(nodes, [outputs[k] for k in kept]) for w in nodes[at][2]}
-            alive.update(self.pattern.inputs)
+            alive = set(self.pattern.inputs)
+            for at in upstream(nodes, [outputs[k] for k in kept]):
+                alive.update(nodes[at].outputs)
             if count > _FEW_OUTPUTS or all(
                 outputs[k] not in alive for k in range(count) if k not in kept
             ):
                 keep = [k + 1 for k in kept]
-                yield Rule(self.name, marg(self.left, *keep), marg(self.right, *keep), self.uses)
+                yield replace(self, left=marg(self.left, *keep), right=marg(self.right, *keep))
 
 
 class Context(NamedTuple):
@@ -117,7 +126,9 @@ def _occurrences(
     pending: list[tuple[int, dict[int, int], frozenset[int]]] = [
         (len(pattern.nodes), {}, frozenset())
     ]
-    while pending:
+    for _ in range(MAX_GUESSES):
+        if not pending:
+            return
         left, wires, matched = pending.pop()
         if not left:
             yield wires, matched

@@ -1,11 +1,13 @@
 """The rules of a proof, and their names. The only axiom beyond Markov's is CONDIT."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import reduce
 
 from kernelbook.document import Label, Phrase
-from kernelbook.markov.graph import Graph, Symbols, graph_of, is_deterministic, merged, ordered
+from kernelbook.markov.graph import Graph, Symbols, graph_of, merged, ordered
+from kernelbook.markov.printing import plain
 from kernelbook.markov.proof.equations import Equation
 from kernelbook.markov.proof.rewriting import Rule
 from kernelbook.markov.terms import (
@@ -23,6 +25,7 @@ from kernelbook.markov.terms import (
 )
 
 MAX_EXPLAINED = 2000  # boxes; a larger step is put down to the Markov axioms as a whole
+MAX_NAMED = 12  # rules in one label
 
 
 def conditionals(terms: Iterable[Term], symbols: Symbols) -> dict[int, tuple[Conditional, Term]]:
@@ -42,19 +45,22 @@ def condit_rule(box: Conditional, name: Term) -> Rule:
     """s = s ; (Δ ⊗ !) ; (id ⊗ F), where F also reads the input of s if there is one."""
     joint, given, parameter = box.joint, box.given, box.joint.dom
     forget, recover = Copy(given) @ Discard(box.cod), Identity(given) @ name
-    if not parameter:
-        return Rule(Phrase("markov.condit"), joint, joint >> forget >> recover)
-    rebuilt = Copy(parameter) >> joint @ parameter >> forget @ parameter >> recover
-    return Rule(Phrase("markov.condit_with_input"), joint, rebuilt)
+    if parameter:
+        rebuilt = Copy(parameter) >> joint @ parameter >> forget @ parameter >> recover
+        return Rule(Phrase("markov.condit_with_input"), joint, rebuilt)
+    subject = f"${name.tex}$" if isinstance(name, Named) and _is_short(name.tex) else ""
+    return Rule(Phrase("markov.condit"), joint, joint >> forget >> recover, subject=subject)
 
 
-def hypothesis_rule(hypothesis: Equation) -> Rule:
-    name = Phrase("markov.hypothesis", (f"${hypothesis.tex}$",))
-    return Rule(name, *hypothesis.sides, (hypothesis,))
+def hypothesis_rule(hypothesis: Equation, number: int) -> Rule:
+    return Rule(Phrase("markov.hypothesis", (f"H{number}",)), *hypothesis.sides, (hypothesis,))
 
 
 def joined(names: Sequence[Label]) -> Label:
-    return reduce(lambda a, b: Phrase("markov.and", (a, b)), dict.fromkeys(names))
+    distinct = list(dict.fromkeys(names))
+    if len(distinct) > MAX_NAMED:
+        distinct[MAX_NAMED:] = ["…"]
+    return reduce(lambda first, second: Phrase("markov.and", (first, second)), distinct)
 
 
 def definitions_between(left: Term, right: Term) -> list[Label]:
@@ -92,8 +98,17 @@ def axioms_between(left: Term, right: Term) -> list[Label]:
     return reasons
 
 
+def _is_short(tex: str) -> bool:
+    """Whether a name fits under an equals sign."""
+    return len(re.sub(r"[\s_^{}]", "", plain(tex))) <= 10
+
+
 def _definition(name: str) -> Label:
-    return Phrase("markov.definition", (f"${name}$",))
+    if combinator := re.match(r"\\mathrm\{(Marg|Condit|Convs)\}", name):
+        return Phrase("markov.definition", (combinator[1],))
+    if _is_short(name):
+        return Phrase("markov.definition", (f"${name}$",))
+    return Phrase("markov.by_definition")
 
 
 def _resolved(term: Term) -> Term:
@@ -111,7 +126,7 @@ def _census(graph: Graph, symbols: Symbols) -> Counter[int]:
 
 
 def _is_shared(box: Term, graph: Graph, symbols: Symbols) -> bool:
-    if not (isinstance(box, Box) and is_deterministic(box)):
+    if not (isinstance(box, Box) and box.deterministic):
         return False
     return _census(merged(graph), symbols)[symbols(box)] < _census(graph, symbols)[symbols(box)]
 

@@ -48,7 +48,8 @@ def steps_of(
         rule, context = rewrites[0]
         reach(term_of(context.filled(rule.pattern), by_name))
         for rule, context in rewrites:
-            steps.append(ProofStep(term_of(context.filled(rule.result), by_name), [rule.name]))
+            name = Phrase("markov.about", (rule.name, rule.subject)) if rule.subject else rule.name
+            steps.append(ProofStep(term_of(context.filled(rule.result), by_name), [name]))
     if not reach(right):
         steps[-1] = ProofStep(right, steps[-1].rules)
     return steps

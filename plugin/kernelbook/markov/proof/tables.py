@@ -1,5 +1,6 @@
 """A small finite model: a stochastic table of fractions for each box."""
 
+import time
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from itertools import product
@@ -19,12 +20,12 @@ ONE = Fraction(1)
 
 
 class TooLarge(Exception):
-    """These sizes are too large to work through."""
+    """These sizes are too large to work through in the time."""
 
 
 class Tables:
-    def __init__(self, sizes: Mapping[str, int], symbols: Symbols) -> None:
-        self.sizes, self.symbols = sizes, symbols
+    def __init__(self, sizes: Mapping[str, int], symbols: Symbols, deadline: float) -> None:
+        self.sizes, self.symbols, self.deadline = sizes, symbols, deadline
         self.choice = 0  # which function Condit is
         self._boxes: dict[int, Table] = {}
         self._conditionals: dict[int, tuple[Table, set[Point]]] = {}
@@ -77,6 +78,7 @@ class Tables:
             alive += outputs
             kept = [place for place, wire in enumerate(alive) if last_read.get(wire, -1) > at]
             alive = [alive[place] for place in kept]
+            states = 0
             for point, row in table.items():
                 extended = (
                     (state + result, weight * chance)
@@ -84,7 +86,9 @@ class Tables:
                     for result, chance in rows[tuple([state[read] for read in reads])].items()
                 )
                 table[point] = _project(extended, kept)
-            if sum(map(len, table.values())) > MAX_STATES:
+                if (states := states + len(table[point])) > MAX_STATES:
+                    raise TooLarge
+            if time.monotonic() > self.deadline:
                 raise TooLarge
         places = [alive.index(wire) for wire in graph.outputs]
         return {point: _project(row.items(), places) for point, row in table.items()}

@@ -1,0 +1,131 @@
+import pytest
+from msgspec import json
+
+from kernelbook import KernelbookError
+from kernelbook.blocks.markov import MarkovBlocks
+from kernelbook.document import Block, Exhibit, Grid, Paragraph
+from kernelbook.render.exhibits import ExhibitWriter
+from kernelbook.render.labels import label_text
+
+JOINT = r"s ; \Delta_\Theta ; (\mathrm{id}_\Theta \otimes M)"
+INVERTED = r"s ; M ; \Delta_X ; (\mathrm{id}_X \otimes F)"
+
+
+@pytest.fixture
+def run():
+    blocks = MarkovBlocks()
+
+    def run(verb, body, **options):
+        exhibits = blocks.run(Block("markov", verb, body, options))
+        for language in ("en", "ja"):  # every phrase exists, and all TeX can be typeset
+            ExhibitWriter(language).write_all(
+                json.decode(json.encode(exhibits), type=list[Exhibit])
+            )
+        return exhibits
+
+    run("assume", r"s : I \to \Theta, \quad M : \Theta \to X")
+    run("define", rf"t := {JOINT} ; \sigma_{{\Theta,X}}, \quad F := \mathrm{{Condit}}(t)")
+    return run
+
+
+def rules(diagrams):
+    return [label_text(link.rule, "en") for link in diagrams.links[1:]]
+
+
+def test_each_written_step_names_its_rule(run):
+    formula, diagrams = run(
+        "check",
+        rf"""\begin{{aligned}} {JOINT} ; \sigma &= t \\
+        &= t ; (\Delta \otimes !) ; (id \otimes F) && \text{{(CONDIT)}} \\
+        &= {JOINT} ; \sigma ; (\Delta \otimes !) ; (id \otimes F) \\
+        &= {INVERTED}. \end{{aligned}}""",
+    )
+    assert formula.claim.verdict == "proved"
+    assert rules(diagrams) == ["definition of t", "CONDIT", "definition of t", "comonoid laws"]
+    assert len({link.drawing.height for link in diagrams.links}) == 1
+
+
+def test_the_steps_left_out_are_folded_or_shown(run):
+    claim = rf"{JOINT} ; \sigma = {INVERTED}"
+    _, written, details = run("check", claim)
+    assert (rules(written), bool(details.summary)) == (["CONDIT"], True)
+    _, shown = run("check", claim, proof="shown")
+    assert (shown.links, shown.summary) == (details.links, "")
+
+
+def test_dropping_the_swap_names_both_types_at_that_line(run):
+    with pytest.raises(KernelbookError, match=r"I → Θ ⊗ X.*I → X ⊗ Θ.*σ") as caught:
+        run("check", f"{JOINT}\n= {INVERTED}")
+    assert caught.value.offset == 1
+
+
+def test_a_chain_has_the_verdict_of_its_weakest_step(run):
+    formula, diagrams = run("check", "s ; \\Delta\n= s ; \\Delta ; \\sigma\n= s \\otimes s")
+    claim = formula.claim
+    assert (claim.verdict, claim.offset) == ("refuted", 2)
+    assert claim.message.startswith("step 2 is false\ns ; \\Delta ; \\sigma = s \\otimes s\nat ")
+    assert claim.counterexample == {r"\Theta": "{0, 1}", "s": "[[1/2, 1/2]]"}
+    assert sum(isinstance(exhibit, Grid) for exhibit in claim.evidence) == 3
+    assert [link.relation for link in diagrams.links] == ["", "=", r"\neq"]
+
+
+def test_a_claim_rests_on_the_hypotheses_that_it_uses(run):
+    run("assume", r"e : X \to X, \quad G : X \to \Theta, \quad e ; e = e")
+    run("assume", r"t = t ; (\Delta \otimes !) ; (id \otimes G)")
+    used = run("check", "G =_{s;M} F")[0].claim.rests_on
+    assert [tex[:11] for tex in used if "(H" in tex] == [r"\text{(H2)}"]
+    assert run("check", "G = F")[0].claim.verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("claim", "rule"),
+    [
+        ("M ; ! = !", "naturality of !"),
+        (r"d ; \Delta = \Delta ; (d \otimes d)", "d is deterministic"),
+        (r"\sigma_{X,X} ; \sigma = id", "symmetric monoidal laws"),
+        (r"\Delta_X ; (id \otimes !) = id", "comonoid laws"),
+        (r"Marg^1(t) = t ; (id \otimes !)", "definition of Marg"),
+    ],
+)
+def test_the_axioms_are_told_apart(run, claim, rule):
+    run("assume", r"d : X \to X \text{ deterministic}")
+    assert rules(run("check", claim)[1]) == [rule]
+
+
+def test_a_name_alone_is_drawn_with_its_definition(run):
+    (diagrams,) = run("draw", "t")
+    assert [link.relation for link in diagrams.links] == ["", ":="]
+    assert len(run("draw", r"t ; \sigma")[0].links[0].drawing.dots) == 0
+    assert len(run("draw", r"t ; \sigma", unfold="")[0].links[0].drawing.dots) == 1
+
+
+def test_draw_takes_several_terms_but_no_unchecked_equation(run):
+    symbols = r"\Delta_X, \quad !_X, \quad \mathrm{X}_{X,Y}, \quad \nabla_X, \quad \text{¡}_X"
+    assert len(run("draw", symbols, direction="down", flag="")[0].links) == 5
+    with pytest.raises(KernelbookError, match="markov check"):
+        run("draw", "M = M")
+
+
+def test_a_line_break_between_statements_becomes_visible(run):
+    assert (
+        run("assume", "a : X \\to X\nb : X \\to X")[0].tex == "a : X \\to X, \\quad\nb : X \\to X"
+    )
+
+
+def test_fresh_forgets(run):
+    run("assume", r"M : X \to X", fresh="")
+    with pytest.raises(KernelbookError, match="`s` is not declared"):
+        run("draw", "s")
+
+
+def test_a_diagram_too_large_to_draw_is_still_checked(run):
+    run("assume", r"e : X \to X")
+    formula, note = run("check", "e ; " * 4000 + "! = !")
+    assert formula.claim.verdict == "proved"
+    assert isinstance(note, Paragraph)
+
+
+@pytest.mark.parametrize("timeout", ["soon", "0", "nan"])
+def test_a_bad_timeout_is_refused(run, timeout):
+    with pytest.raises(KernelbookError, match="give seconds"):
+        run("check", "M = M", timeout=timeout)
