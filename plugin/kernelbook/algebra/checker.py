@@ -19,7 +19,9 @@ from kernelbook.document import Claim, KernelbookError, suggest
 
 _SIGNS = {
     **{sign: sign for sign in ("=", "!=", "<", "<=", ">", ">=", "propto")},
-    "==": "=", r"\propto": "propto", "∝": "propto",
+    "==": "=",
+    r"\propto": "propto",
+    "∝": "propto",
 }
 _TEX_SIGNS = {"!=": r"\neq", "<=": r"\le", ">=": r"\ge", "propto": r"\propto"}
 _OTHER_READINGS: dict[Reach, str] = {"narrow": "less far", "wide": "further"}

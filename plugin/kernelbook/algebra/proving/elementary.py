@@ -156,10 +156,10 @@ def _root(scope: Scope, base: Form, exponent: Form) -> Form:
     """A rational power of a base that may be zero."""
     positive = _positive_part(scope, base)
     rest, degree, count = base / positive, int(exponent.coef.q), int(exponent.coef.p)
-    outside = mul(
-        absolute(scope, of(atom)) ** (k // degree) for atom, k in rest.atoms if k % degree == 0
-    )
-    rest /= outside**degree
+    even = [(atom, k) for atom, k in rest.atoms if k % degree == 0 and k % 2 == 0]
+    outside = mul(absolute(scope, of(atom)) ** (k // degree) for atom, k in even)
+    others = Form(rest.coef, tuple(pair for pair in rest.atoms if pair not in even), rest.powers)
+    rest, outside = (others, outside) if within(scope.sign(others), NONNEG) else (rest, ONE)
     if all(within(scope.sign(of(*pair)), NONNEG) for pair in rest.atoms) and rest.coef > 0:
         inside = mul(opaque("root", of(*pair), number(degree)) for pair in rest.atoms)
     else:

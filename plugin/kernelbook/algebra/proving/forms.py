@@ -368,6 +368,17 @@ def linear(form: Form, name: str) -> tuple[Form, Form] | None:
     return (found[0], found[1]) if found and len(found) == 2 else None
 
 
+def as_power(form: Form, name: str) -> tuple[Form, Form]:
+    """c and p, where the form is c x^p."""
+    constant, varying = apart(form, name)
+    x = symbol(name)
+    if any(of(atom) != x for atom, _ in varying.atoms):
+        raise Stuck
+    if any(base != x or name in exponent.free for base, exponent in varying.powers):
+        raise Stuck
+    return constant, add([*(number(k) for _, k in varying.atoms), *(p for _, p in varying.powers)])
+
+
 def variables(form: Form) -> list[Atom]:
     """The atoms that the form is a rational function of."""
     found = {atom: None for term in terms(form) for atom, _ in term.atoms}

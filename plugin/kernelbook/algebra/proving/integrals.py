@@ -1,7 +1,7 @@
 """Definite integrals: Gaussian, Gamma and Beta kernels, or an antiderivative that is verified."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 from kernelbook.algebra import tree
 from kernelbook.algebra.derivative import derivative
@@ -133,29 +133,22 @@ def _kernel(scope: Scope, inner: Scope, form: Form, low: Form, high: Form) -> Fo
         raise Stuck
     with suppress(Stuck):
         return _gaussian(scope, inner, form, low, high)
+    with suppress(Stuck):
+        return _erlang(scope, form, name, low, high)
     for places in _substitutions(scope, form, name, low, high):
         with suppress(Stuck):
             total = []
             for place, direction in places:
                 half_line = _between(scope, ZERO, infinity(1))
                 moved = substitute(opened(form, name), {sym(name): place})
-                with _only_outer_splits(name):
-                    body = half_line.normal(moved * derivative(place, name) * direction)
-                total.append(_mellin(scope, half_line, body))
+                body = half_line.normal(moved * derivative(place, name) * direction)
+                try:
+                    total.append(_mellin(scope, half_line, body))
+                except Stuck:
+                    total.append(_gaussian(scope, half_line, body, ZERO, infinity(1)))
             scope.note("kernels")
             return add(total)
     raise Stuck
-
-
-@contextmanager
-def _only_outer_splits(name: str) -> Iterator[None]:
-    """After a substitution, a point of the new range is no point of the old one."""
-    try:
-        yield
-    except Split as split:
-        if split.variable == name:
-            raise Stuck from None
-        raise
 
 
 def _substitutions(
@@ -186,29 +179,18 @@ def _substitutions(
         yield [((a + b * u) / (u + 1), 1)]
         if not low:
             yield [(b * tree.exp(-u), -1)]
+            if high == PI / 2:
+                yield [(Node("atan", u), 1)]
             for atom in forms.everything(form):
                 with suppress(Stuck):
                     if atom.op == "add" and scope.sign(p := _binomial(of(atom), name)[2]) == POS:
                         yield [(b * (u / (u + 1)) ** known(p**-1), 1)]
 
 
-def _as_power(form: Form, name: str) -> tuple[Form, Form]:
-    """c and p, where the form is c x^p."""
-    constant, varying = apart(form, name)
-    x = forms.symbol(name)
-    if any(of(atom) != x for atom, _ in varying.atoms):
-        raise Stuck
-    if any(base != x or name in exponent.free for base, exponent in varying.powers):
-        raise Stuck
-    return constant, add(
-        [*(forms.number(k) for _, k in varying.atoms), *(p for _, p in varying.powers)]
-    )
-
-
 def _binomial(form: Form, name: str) -> tuple[Form, Form, Form]:
     """c, d and p, where the form is c + d x^p."""
     steady = add(term for term in terms(form) if name not in term.free)
-    return steady, *_as_power(form - steady, name)
+    return steady, *forms.as_power(form - steady, name)
 
 
 def _mellin(scope: Scope, inner: Scope, form: Form) -> Form:
@@ -233,7 +215,7 @@ def _mellin(scope: Scope, inner: Scope, form: Form) -> Form:
             r -= exponent
         else:
             rest.append(forms.raised(root, exponent))
-    s, order = sym("s"), sym("r")
+    s, order = sym("§s"), sym("§r")
     if base and not decay:
         c, d, p = _binomial(base, name)
         scope.require(c, POS)
@@ -242,7 +224,7 @@ def _mellin(scope: Scope, inner: Scope, form: Form) -> Form:
         formula = (known(c) / known(d)) ** share / known(c) ** order
         formula *= gamma(share) * gamma(order - share) / gamma(order)
     elif decay and not base:
-        b, p = _as_power(decay, name)
+        b, p = forms.as_power(decay, name)
         scope.require(b, POS)
         formula = gamma(s / known(p)) / known(b) ** (s / known(p))
     else:
@@ -257,8 +239,10 @@ def _mellin(scope: Scope, inner: Scope, form: Form) -> Form:
                     raise Stuck
                 for _ in range(count):
                     by_u = atom.args[0] == u
-                    weighted = derivative(weighted, "s") if by_u else -derivative(weighted, "r")
-        weight, degree = _as_power(term, name)
+                    weighted = (
+                        derivative(weighted, s.data) if by_u else -derivative(weighted, order.data)
+                    )
+        weight, degree = forms.as_power(term, name)
         scope.require(p, NONZERO)
         scope.require((degree + 1) / p, POS)
         if base:
@@ -312,6 +296,32 @@ def _gaussian(scope: Scope, inner: Scope, form: Form, low: Form, high: Form) -> 
     result = constant * (at(high) - at(low))
     scope.note("kernels" if slope else "antiderivative")
     return result
+
+
+def _erlang(scope: Scope, form: Form, name: str, low: Form, high: Form) -> Form:
+    """x^k exp(-b x) for whole k has a Poisson sum as its tail."""
+    decay = dict(form.powers).get(forms.E, ZERO)
+    constant, k = forms.as_power(form / exponential(decay), name)
+    rate, degree = forms.as_power(-decay, name)
+    if (
+        degree != ONE
+        or not scope.is_whole(k)
+        or is_infinite(low)
+        or (is_infinite(high) and not low)
+    ):
+        raise Stuck
+    scope.require(k, NONNEG)
+    scope.require(rate, POS)
+    j = sym("§j")
+
+    def tail(end: Form) -> Form:
+        if is_infinite(end) or not end:
+            return ZERO if end else ONE
+        poisson = known(rate * end) ** j * tree.exp(known(-rate * end)) / gamma(j + 1)
+        return scope.normal(Node("sum", poisson, tree.ZERO, known(k), data=j.data))
+
+    scale = scope.normal(gamma(known(k + 1)) / known(rate) ** known(k + 1))
+    return constant * scale * (tail(low) - tail(high))
 
 
 def _by_antiderivative(scope: Scope, inner: Scope, form: Form, low: Form, high: Form) -> Form:

@@ -99,9 +99,9 @@ class Asymptotics:
         logs = logarithm(self.far, scale)
         parts = forms.coefficients(logs, self._log_x.atoms[0][0]) or []
         if len(parts) == 2 and self.name not in parts[1].free:
-            if self.name not in parts[0].free or parts[0].atom == Atom("log", self._log_x):
-                trend = self._direction(parts[1])
-                return trend or self._direction(apart(parts[0], self.name)[0])
+            weight, rest = apart(parts[0], self.name)
+            if rest in (ONE, opaque("log", self._log_x)):
+                return self._direction(parts[1]) or self._direction(weight)
         coefficient, _ = self.lead(logs)
         self.scope.require(coefficient, NONZERO)
         return self._direction(coefficient)
@@ -152,7 +152,7 @@ class Asymptotics:
             return Lead(ONE, of(atom))
         if atom.op in ("add", "log"):
             return self._sum(of(atom))
-        if atom.op not in _CONTINUOUS:
+        if atom.op not in _CONTINUOUS or atom.op == "root":
             raise Stuck
         inside = self.limit(atom.args[-1])
         if direction := is_infinite(inside):
@@ -165,7 +165,7 @@ class Asymptotics:
         return Lead(value, ONE) if value else self._by_derivative(of(atom))
 
     def _split_logs(self, form: Form) -> tuple[Form, Form]:
-        """The form's logarithms of sums, as those of the leading terms, and what that leaves out."""
+        """The form with the logarithms of leading terms only, and what that leaves out."""
         plain, corrections = [], []
         for term in terms(form):
             logs = [p for p in term.atoms if p[0].op == "log" and self.name in p[0].free]

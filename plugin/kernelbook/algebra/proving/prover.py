@@ -116,10 +116,10 @@ class Prover:
             goal(scope)
             return
         except Split as split:
+            if split.variable:
+                raise Stuck from None
             form = to_tree(split.form)
-            relations = ((POS, ">"), (NEG, "<"), (ZERO, "="))
-            branches = [compare(form, op, tree.ZERO) for bit, op in relations if split.mask & bit]
-            contexts = [context.given(branch) for branch in branches]
+            contexts = [context.given(compare(form, op, tree.ZERO)) for op in "><="]
         except Stuck:
             contexts = [] if depth is None else _enumerated(scope, context)
             if not contexts:

@@ -19,6 +19,7 @@ from kernelbook.algebra.proving.signs import (
     SINGLE,
     ZERO,
     Signs,
+    total,
     within,
 )
 from kernelbook.algebra.tree import Node, substitute, sym
@@ -28,10 +29,10 @@ Rule = Callable[["Scope", Node], Form]
 
 
 class Split(Exception):
-    """Try again, once for each sign of `form`. `variable` names the binder that must do so."""
+    """Try again: once for each sign of `form`, or with the range of `variable` cut at `form`."""
 
-    def __init__(self, form: Form, mask: int, variable: str | None) -> None:
-        self.form, self.mask, self.variable = form, mask, variable
+    def __init__(self, form: Form, variable: str | None) -> None:
+        self.form, self.variable = form, variable
 
 
 class Impossible(Exception):
@@ -70,6 +71,22 @@ class Scope(Signs):
         if whole:
             scope.integers.add(scope.variable)
         return scope
+
+    def over(self, low: Form, high: Form, *, nonempty: bool = True) -> "Scope":
+        """An index's scope. If the range may be empty, its end says nothing of the parameters."""
+        inner = self.inner(whole=True)
+        inner.assume(inner.x - low, NONNEG)
+        if not is_infinite(high):
+            inner.finite = self._approaching.isdisjoint(low.free | high.free)
+            if nonempty:
+                inner.assume(high - inner.x, NONNEG)
+        return inner
+
+    @property
+    def _approaching(self) -> set[str]:
+        """Variables on their way to a limit, and indices that move with them."""
+        outer = self.parent._approaching if self.parent else set()
+        return outer | {self.variable} if self.approach or (outer and not self.finite) else outer
 
     @property
     def x(self) -> Form:
@@ -120,7 +137,7 @@ class Scope(Signs):
             for atom, exponent in form.atoms:
                 sign = self.sign(of(atom))
                 if sign not in SINGLE and (exponent % 2 or sign & ZERO):
-                    self._split(atom, sign)
+                    self._split(atom)
         return mask
 
     def require(self, form: Form, allowed: int) -> None:
@@ -128,7 +145,7 @@ class Scope(Signs):
             self.settled(form)
             raise Stuck
 
-    def _split(self, atom: Atom, mask: int) -> None:
+    def _split(self, atom: Atom) -> None:
         form = of(atom)
         if atom.op in ("abs", "root", "log"):
             self.settled(atom.args[0] - (atom.op == "log"))
@@ -141,17 +158,19 @@ class Scope(Signs):
         scope = self
         while scope.parent and scope.variable not in atom.free:
             scope = scope.parent
-        if any(name.startswith("§") for name in atom.free):
+        if any(
+            name[0] == "§" or (name[0] == "@" and int(name[1:]) > scope.depth) for name in atom.free
+        ):
             return
         if not scope.parent:
-            raise Split(form, mask, None)
+            raise Split(form, None)
         if scope.approach:
             scope.parent.settled(scope.approach(form))
         elif line := forms.linear(form, scope.variable):
             scope.parent.require(line[1], NONZERO)
             root = -line[0] / line[1]
             if scope.variable not in scope.integers or self.is_whole(root):
-                raise Split(root, mask, scope.variable)
+                raise Split(root, scope.variable)
 
     def special_sign(self, atom: Atom) -> int:
         scope = self
@@ -165,20 +184,62 @@ class Scope(Signs):
                     break
             scope = scope.parent
         if atom.op in ("sum", "prod", "greatest", "least") and not is_infinite(atom.args[2]):
-            return self._sign_over_range(atom)
-        return ANY
+            return self._sign_over_range(atom.op, [(forms.ONE, atom)])
+        return self._sign_of_sums(of(atom)) if atom.op == "add" and "sum:" in atom.key else ANY
 
-    def _sign_over_range(self, atom: Atom) -> int:
-        body, low, high = atom.args
-        inner = self.inner(whole=True)
-        inner.finite = True
-        inner.assume(inner.x - low, NONNEG)
-        inner.assume(high - inner.x, NONNEG)
-        mask = inner.sign(forms.renamed(body, atom.data, inner.variable))
-        empty = not within(self.sign(high - low), NONNEG)
-        if atom.op == "prod":
+    def _sign_over_range(
+        self, op: str, parts: list[tuple[Form, Atom]], share: Form = forms.ZERO
+    ) -> int:
+        """Of one binder, or of a combination of sums over one range, with `share` in each term."""
+        _, low, high = parts[0][1].args
+        inner = self.over(low, high)
+        mask = inner.sign(combined(parts, inner.variable) + share)
+        if op == "prod":
             return mask | POS if within(mask, NONNEG) else NONZERO | mask & ZERO
+        empty = not within(self.sign(high - low), NONNEG)
         return ANY if mask & NONZERO == NONZERO else mask | ZERO * empty
+
+    def _sign_of_sums(self, form: Form) -> int:
+        """Under one sign again, Σ x² - 2μ Σ x + n μ² is a sum of squares."""
+        by_range, rest = sums_by_range(form)
+        if len(by_range) != 1:
+            return ANY
+        (((low, high), parts),) = by_range.items()
+        count, mask = high - low + 1, ANY
+        shares = [forms.ZERO]
+        if self.sign(count) == POS:
+            counted = [
+                t for t in rest if not forms.has_denominator(t / count) and count.free <= t.free
+            ]
+            shares += [forms.add(counted) / count, forms.add(rest) / count]
+        for share in dict.fromkeys(shares):
+            outside = self.sign(forms.add(rest) - share * count)
+            if outside & NONZERO != NONZERO:
+                mask &= total((outside, self._sign_over_range("sum", parts, share)))
+        return mask
+
+    def floors(self, squares_sum: Atom) -> list[Form]:
+        """By the Cauchy-Schwarz inequality, Σ w x² is at least (Σ w x)² / Σ w."""
+        body, low, high = squares_sum.args
+        squares = [of(atom) for atom, exponent in body.atoms if exponent == 2]
+        if len(squares) != 1 or is_infinite(high) or self.sign(high - low + 1) != POS:
+            return []
+        weight, inner = body / squares[0] ** 2, self.over(low, high)
+        if inner.sign(forms.renamed(weight, squares_sum.data, inner.variable)) != POS:
+            return []
+        first, zeroth = (
+            self.normal(
+                Node(
+                    "sum",
+                    opened(part, squares_sum.data),
+                    known(low),
+                    known(high),
+                    data=squares_sum.data,
+                )
+            )
+            for part in (weight * squares[0], weight)
+        )
+        return [first**2 / zeroth]
 
     def meet(self, atom: Atom) -> None:
         if atom in self._met or atom.data in self.attempt.active:
@@ -203,9 +264,11 @@ class Scope(Signs):
             self._meet_aggregates(atom)
         return rewrites.get(atom, form)
 
-    def _meet_aggregates(self, total: Atom) -> None:
+    def _meet_aggregates(self, aggregate: Atom) -> None:
         """Instantiate facts such as Σ_j p_ij = 1 at the indices that occur in a sum."""
-        members = [a for a in forms.everything(total.args[0]) if a.op in ("item", "call", "bit")]
+        members = [
+            a for a in forms.everything(aggregate.args[0]) if a.op in ("item", "call", "bit")
+        ]
         self.attempt.active.add("aggregates")
         try:
             for fact in self.context.facts:
@@ -262,7 +325,7 @@ class Scope(Signs):
         if not gap.unit:
             return
         self.assume(gap, allowed)
-        if allowed != ZERO or any(name[0] == "@" for name in gap.free if not self._is_index(name)):
+        if allowed != ZERO or any(name[0] == "@" for name in gap.free - self.integers):
             return
         candidates = sorted(
             forms.variables(gap),
@@ -281,9 +344,6 @@ class Scope(Signs):
                     self.attempt.rewrites[atom] = value
                     self._normal.clear()
                     return
-
-    def _is_index(self, name: str) -> bool:
-        return name in self.integers
 
     def _rank(self, atom: Atom) -> int:
         order = self.context.order
@@ -308,6 +368,24 @@ def bind(op: str, body: Form, name: str, *limits: Form) -> Form:
     """A binder that no rule opens, with its variable named by how deeply binders nest in it."""
     variable = f"§{max(part.height for part in (body, *limits)) + 1}"
     return forms.opaque(op, forms.renamed(body, name, variable), *limits, data=variable)
+
+
+def sums_by_range(form: Form) -> tuple[dict[tuple[Form, ...], list[tuple[Form, Atom]]], list[Form]]:
+    """The terms that are multiples of one finite sum, by its limits, and the other terms."""
+    by_range: dict[tuple[Form, ...], list[tuple[Form, Atom]]] = {}
+    rest = []
+    for term in forms.terms(form):
+        sums = [pair for pair in term.atoms if pair[0].op == "sum"]
+        if len(sums) == 1 and sums[0][1] == 1 and not is_infinite(sums[0][0].args[2]):
+            atom = sums[0][0]
+            by_range.setdefault(atom.args[1:], []).append((term / of(atom), atom))
+        else:
+            rest.append(term)
+    return by_range, rest
+
+
+def combined(parts: list[tuple[Form, Atom]], index: str) -> Form:
+    return forms.add(c * forms.renamed(atom.args[0], atom.data, index) for c, atom in parts)
 
 
 def build(context: Context, attempt: Attempt) -> Scope:

@@ -21,7 +21,7 @@ from kernelbook.algebra.proving.forms import (
     polynomial,
 )
 from kernelbook.algebra.proving.scope import Scope, is_infinite
-from kernelbook.algebra.proving.signs import NONNEG, NONZERO, POS, within
+from kernelbook.algebra.proving.signs import NEG, NONNEG, NONZERO, POS, within
 from kernelbook.algebra.proving.signs import ZERO as NIL
 from kernelbook.algebra.proving.special import gamma, polygamma, reciprocal_gamma, zeta
 from kernelbook.algebra.tree import Node
@@ -74,8 +74,8 @@ def closed(scope: Scope, inner: Scope, form: Form, low: Form, high: Form) -> For
     term = _parse(scope, form, name)
     if not term.above and not term.below and (parts := polynomial(term.rest, name)):
         result = _geometric(scope, parts, term.ratio, low, high)
-    elif not term.above and not term.below and term.ratio == ONE:
-        result = _rational(scope, inner, form, low, high)
+    elif not term.above and not term.below and (term.ratio == ONE or is_infinite(high)):
+        result = _rational(scope, inner, term, low, high)
     else:
         result = _kernel(scope, inner, form, term, low, high)
     scope.note("series")
@@ -87,21 +87,18 @@ def _of_one_factor(scope: Scope, inner: Scope, form: Form, low: Form, high: Form
     atom = form.atom
     line = linear(atom.args[0], inner.variable) if atom and atom.op == "log" else None
     if line and not is_infinite(high):
-        scope.require(line[1], NONZERO)
-        rising = scope.sign(line[1]) == POS
+        rising = scope.settled(line[1]) == POS
+        scope.require(line[1], POS if rising else NEG)
         size = line[1] if rising else -line[1]
         first, last = ((line[0] + line[1] * end) / size for end in (low, high)[:: rising or -1])
         scope.require(first, POS)
         ladder = logarithm(scope, gamma(scope, last + 1) / gamma(scope, first))
         return ladder + logarithm(scope, size) * (high - low + 1)
-    if low == ONE and is_infinite(high):
-        order = -inner.slope(form, inner.variable) * inner.x / form if form.powers else ZERO
-        if (
-            order
-            and inner.variable not in order.free
-            and scope.at(form, inner.variable, ONE) == ONE
-        ):
-            return zeta(scope, order)
+    if low.integer and 0 < low.integer <= MAX_PEELED and is_infinite(high) and form.powers:
+        order = -forms.as_power(form, inner.variable)[1]
+        return zeta(scope, order) - add(
+            power(scope, number(k), -order) for k in range(1, low.integer)
+        )
     raise Stuck
 
 
@@ -147,10 +144,10 @@ def _require_small(scope: Scope, ratio: Form) -> None:
     scope.require(ONE + ratio, POS)
 
 
-def _rational(scope: Scope, inner: Scope, form: Form, low: Form, high: Form) -> Form:
-    """Partial fractions over linear factors; each sums to polygamma functions."""
-    name, fractions, rest = inner.variable, [], form
-    for atom, count in form.atoms:
+def _rational(scope: Scope, inner: Scope, term: Term, low: Form, high: Form) -> Form:
+    """Partial fractions over linear factors; each sums to polygamma functions or logarithms."""
+    name, fractions, rest = inner.variable, [], term.rest
+    for atom, count in term.rest.atoms:
         if count < 0:
             line = linear(of(atom), name)
             if not line or line[1].unit:
@@ -163,6 +160,12 @@ def _rational(scope: Scope, inner: Scope, form: Form, low: Form, high: Form) -> 
     parts = polynomial(rest, name)
     if parts is None:
         raise Stuck
+    if term.ratio != ONE:
+        tails = [
+            w * _lerch(scope, term.ratio, order, low + offset) for w, offset, order in fractions
+        ]
+        geometric = _geometric(scope, parts, term.ratio, low, high) if rest else ZERO
+        return geometric + power(scope, term.ratio, low) * add(tails)
     if is_infinite(high) and (rest or add(w for w, _, order in fractions if order == 1)):
         raise Stuck
     total = [] if is_infinite(high) else [_geometric(scope, parts, ONE, low, high)]
@@ -173,6 +176,28 @@ def _rational(scope: Scope, inner: Scope, form: Form, low: Form, high: Form) -> 
         if not is_infinite(high):
             total.append(-scale * polygamma(scope, order - 1, high + offset + 1))
     return add(total)
+
+
+def _lerch(scope: Scope, z: Form, order: int, start: Form) -> Form:
+    """Σ z^j / (start + j)^order, for z = -1, or for order 1 and a whole or half-whole start."""
+    scope.require(start, POS)
+    scope.require(ONE - z, POS)
+    scope.require(ONE + z, NONNEG)
+    halves = start.scaled(2).integer
+    if order > 1 or halves is None or halves > 4 * MAX_PEELED:
+        if z != -ONE:
+            raise Stuck
+        even, odd = (polygamma(scope, order - 1, (start + k) / 2) for k in (0, 1))
+        return (even - odd) * number((-1) ** order, 2**order * factorial(order - 1))
+    if halves > 2:
+        return (_lerch(scope, z, 1, start - 1) - (start - 1) ** -1) / z
+    if halves == 2:
+        return -logarithm(scope, ONE - z) / z
+    if scope.settled(z) == POS:
+        x = power(scope, z, HALF)
+        return logarithm(scope, (ONE + x) / (ONE - x)) / x
+    x = power(scope, -z, HALF)
+    return scope.normal(Node("atan", known(x))) * 2 / x
 
 
 def _absorb(term: Term, inner: Scope) -> None:
@@ -282,16 +307,11 @@ def _endless(
         _require_small(scope, z)
         top = down[-1][0] - 1 - m
         return z**m * power(scope, z + 1, top) * reciprocal_gamma(scope, top + 1)
-    if shape == (2, 0, 1, 0):
+    if shape == (2, 0, 1, 0) and z == ONE:
         a, b, c = (x + m for x in (*up[1], *down[1]))
-        if z == ONE:
-            scope.require(c - a - b, POS)
-            gauss = gamma(scope, a) * gamma(scope, b) * gamma(scope, c - a - b)
-            return gauss / gamma(scope, c - a) / gamma(scope, c - b)
-        if (a, b, c) == (ONE, ONE, number(2)):
-            scope.require(ONE - z, POS)
-            scope.require(ONE + z, NONNEG)
-            return -logarithm(scope, ONE - z) / z
+        scope.require(c - a - b, POS)
+        gauss = gamma(scope, a) * gamma(scope, b) * gamma(scope, c - a - b)
+        return gauss / gamma(scope, c - a) / gamma(scope, c - b)
     raise Stuck
 
 

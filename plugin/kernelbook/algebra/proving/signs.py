@@ -91,6 +91,10 @@ class Signs(ABC):
     def special_sign(self, atom: Atom) -> int:
         """What is known of an atom through its body, or because a variable is near a limit."""
 
+    @abstractmethod
+    def floors(self, squares_sum: Atom) -> list[Form]:
+        """Lower bounds of a sum."""
+
     def is_whole(self, form: Form) -> bool:
         """Whether the form is a polynomial with whole coefficients in whole atoms."""
         return all(
@@ -141,22 +145,23 @@ class Signs(ABC):
 
     def _consequences(self, fact: Form, mask: int) -> Iterator[tuple[Form, int]]:
         """The interval of a concave quadratic, and the argument's side of a logarithm's bound."""
+        each = NONNEG if mask == ZERO else mask  # of two bounds, an equation meets only one
         for variable in forms.variables(fact):
             parts = coefficients(fact, variable) or []
             with suppress(Stuck):
                 if len(parts) == 3 and self.sign(parts[2]) == NEG:
                     centre = -parts[1] / parts[2] / 2
                     radius = self.normal(known(centre**2 - parts[0] / parts[2]) ** tree.HALF)
-                    yield centre + radius - of(variable), mask
-                    yield of(variable) + radius - centre, mask
+                    yield centre + radius - of(variable), each
+                    yield of(variable) + radius - centre, each
                 elif len(parts) == 2 and variable.op == "log":
                     slope = self.sign(parts[1])
                     if slope in (POS, NEG):
                         gap = variable.args[0] - self.normal(tree.exp(known(-parts[0] / parts[1])))
                         yield gap if slope == POS else -gap, mask
                 elif len(parts) == 2 and variable.op == "abs" and self.sign(parts[1]) == NEG:
-                    yield parts[0] + parts[1] * variable.args[0], mask
-                    yield parts[0] - parts[1] * variable.args[0], mask
+                    yield parts[0] + parts[1] * variable.args[0], each
+                    yield parts[0] - parts[1] * variable.args[0], each
         if len(addends := terms(fact)) == 2 and any(term.powers for term in addends):
             with suppress(Stuck):
                 yield self._log_ratio(*sorted(addends, key=lambda t: self.sign(t) == NEG)), mask
@@ -319,6 +324,8 @@ class Signs(ABC):
                 return [Bound(-PI * HALF, closed)], [Bound(PI * HALF, closed)]
             case "abs":
                 return [Bound(x, True), Bound(-x, True)], []
+            case "sum":
+                return [Bound(floor, True) for floor in self.floors(atom)], []
             case "floor":
                 return [Bound(x - 1, False)], [Bound(x, True)]
         return [], [Bound(ONE, True)] * (atom.op in forms.IDEMPOTENT)

@@ -10,7 +10,6 @@ from kernelbook.algebra.proving.elementary import exponential, logarithm, power
 from kernelbook.algebra.proving.forms import (
     ONE,
     ZERO,
-    Atom,
     Form,
     Stuck,
     add,
@@ -19,23 +18,22 @@ from kernelbook.algebra.proving.forms import (
     of,
     terms,
 )
-from kernelbook.algebra.proving.scope import Rule, Scope, Split, bind, end_of, is_infinite
+from kernelbook.algebra.proving.scope import (
+    Rule,
+    Scope,
+    Split,
+    bind,
+    combined,
+    end_of,
+    is_infinite,
+    sums_by_range,
+)
 from kernelbook.algebra.proving.signs import ANY, NEG, NONNEG, NONPOS, NONZERO, POS, within
 from kernelbook.algebra.proving.signs import ZERO as NIL
 from kernelbook.algebra.tree import Node
 
 MAX_WRITTEN_OUT = 2_000
 MAX_PEELED = 12
-
-
-def _over(scope: Scope, low: Form, high: Form, *, nonempty: bool = True) -> Scope:
-    """Where the range may be empty, its upper end must say nothing about the parameters."""
-    inner = scope.inner(whole=True)
-    inner.finite = not is_infinite(high)
-    inner.assume(inner.x - low, NONNEG)
-    if inner.finite and nonempty:
-        inner.assume(high - inner.x, NONNEG)
-    return inner
 
 
 def _indexed(scope: Scope, node: Node) -> Form:
@@ -61,7 +59,7 @@ def _range(scope: Scope, node: Node, low: Form, high: Form) -> Form:
             return combine([])
         if size & NEG:
             raise Stuck
-    inner = _over(scope, low, high, nonempty=size == POS)
+    inner = scope.over(low, high, nonempty=size == POS)
     try:
         body = inner.body(node)
         form = (summed if node.op == "sum" else _multiplied)(scope, inner, body, low, high)
@@ -196,7 +194,7 @@ def _from_one(op: str, scope: Scope, term: Form, name: str, end: Form) -> Form:
         size = scope.sign(stem)
         if size & NEG:
             raise Stuck
-        inner = _over(scope, ONE, stem, nonempty=size == POS)
+        inner = scope.over(ONE, stem, nonempty=size == POS)
         inner.normal(opened(term, name))
         bulk = scope.rewritten(bind(op, term, name, ONE, stem))
     more = [scope.at(term, name, stem + k) for k in range(1, extra + 1)]
@@ -235,26 +233,17 @@ def _extreme(scope: Scope, node: Node) -> Form:
     if not (scope.is_whole(low) and scope.is_whole(high)):
         raise Stuck
     scope.require(high - low, NONNEG)
-    inner = _over(scope, low, high)
+    inner = scope.over(low, high)
     with scope.unsplit():
         return bind(node.op, inner.body(node), inner.variable, low, high)
 
 
 def merged(scope: Scope, form: Form) -> Form:
     """Put sums over one range under one sign again, where partial fractions may cancel."""
-    by_range: dict[tuple[Form, ...], list[tuple[Form, Atom]]] = {}
-    rest = []
-    for term in terms(form):
-        sums = [pair for pair in term.atoms if pair[0].op == "sum"]
-        if len(sums) == 1 and sums[0][1] == 1 and not is_infinite(sums[0][0].args[2]):
-            atom = sums[0][0]
-            by_range.setdefault(atom.args[1:], []).append((term / of(atom), atom))
-        else:
-            rest.append(term)
+    by_range, rest = sums_by_range(form)
     for (low, high), parts in by_range.items():
-        inner = _over(scope, low, high, nonempty=False)
-        body = add(c * forms.renamed(a.args[0], a.data, inner.variable) for c, a in parts)
-        rest.append(summed(scope, inner, body, low, high))
+        inner = scope.over(low, high, nonempty=False)
+        rest.append(summed(scope, inner, combined(parts, inner.variable), low, high))
     return add(rest)
 
 

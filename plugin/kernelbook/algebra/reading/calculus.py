@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 MAX_ORDER = 8
 
 _INDEXED = {r"\sum": "sum", r"\prod": "prod", r"\max": "greatest", r"\min": "least"}
+_STOPS = words.OPERATORS - {r"\max", r"\min"}
 _ARROWS = {r"\to": 0, r"\downarrow": 1, r"\searrow": 1, r"\uparrow": -1, r"\nearrow": -1}
 _SIDES = {"^+": 1, "+": 1, "^-": -1, "-": -1, "_+": 1}
 
@@ -121,7 +122,7 @@ def _reaching(reader: "Reader", cursor: Cursor, op: str, index: str, *limits: No
         inside = max(uses, default=0) + 1
         if reader.reach != "narrow":
             later = range(inside, len(factors))
-            stops = [place for place in later if starts[place].text in words.OPERATORS]
+            stops = [place for place in later if starts[place].text in _STOPS]
             inside = stops[0] if stops and reader.reach == "usual" else len(factors)
         body = joined("mul", factors[:inside])
         body = -body if negative else body

@@ -11,6 +11,7 @@ MAX_LENGTH = 20_000
 MAX_NESTING = 40
 
 _LEXEME = re.compile(r"%[^\n]*|\\(?:operatorname|tag|hspace)\*|\\[a-zA-Z]+|\\.|:=|\.\.\.|\S", re.S)
+_THOUSANDS = re.compile(r"(?<=\d)\{,\}\d")
 _ROW_SKIP = re.compile(r"\[\s*-?[\d.]+\s*(pt|em|ex|mm|cm|mu)\s*\]")
 
 
@@ -126,6 +127,9 @@ class Lexer:
     def _expand(self, token: Token) -> list[Token]:
         text = token.text
         if text == "{":
+            if _THOUSANDS.match(self._source, token.start):
+                self._at += 2
+                return [Token(",", "gap", token.start, token.end)]
             if self._peek() in (r"\rm", r"\bf", r"\cal"):
                 font = r"\math" + self._take(token).text[1:]
                 return _styled(font, self._until(token), token)

@@ -108,12 +108,12 @@ def _piece(f: Function, start: Value | None, end: Value | None, digits: int, wav
             _check_ends(f, places, finite, waves)
         if level > 2:
             error = abs(estimate - previous) + sum(tails)
-            if error <= scale * tolerance or (
+            if not error > scale * tolerance or (
                 level >= 5 and abs(estimate - previous) <= sum(tails)
             ):
                 break
         previous = estimate
-    if not error <= scale / 1000:
+    if error > scale / 1000 or not error.is_finite():
         raise Unsettled
     return widened(estimate, error * 100 + scale * tolerance**2) * width
 
@@ -121,7 +121,10 @@ def _piece(f: Function, start: Value | None, end: Value | None, digits: int, wav
 def _sample(f: Function, x: Value, near_end: bool) -> Value | None:
     """None where the node is too close to the end to be told from it."""
     try:
-        y = arb(f(x))
+        try:
+            y = arb(f(x))
+        except Undefined:  # one point does not matter to an integral
+            y = arb(f(x + arb(2) ** (-ctx.prec // 4)))
     except Vague:
         if not near_end:
             raise
@@ -240,7 +243,7 @@ def _converged(values: list[Value]) -> Value:
     if all(after < before * 0.6 or after < noise for before, after in pairwise(steps)):
         return widened(values[-1], steps[-1] * 100)
     signs = {sign(value) for value in values}
-    growing = all(abs(after) > abs(before) * 1.5 for before, after in pairwise(values))
+    growing = all(abs(after) * 2 > abs(before) * 3 for before, after in pairwise(values))
     if growing and len(signs) == 1 and abs(values[-1]) > 100:
         raise Undefined("limit", signs.pop())
     raise Unsettled

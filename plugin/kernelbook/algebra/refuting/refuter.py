@@ -74,7 +74,8 @@ class Refuter:
     def glance(self) -> Counterexample | None:
         """A few points: the check that even a proved claim gets."""
         styles = [("first",), *_MODERATE] if self.estimates else [("first",), *_MODERATE * 2]
-        return self._first(self._draws(styles[: 2 if self.estimates else 9], 0))
+        found = self._first(self._draws(styles[: 2 if self.estimates else 9], 0))
+        return found if found or self.estimates else self._first(self._at_roots(1, poles=True))
 
     def search(self) -> Counterexample | None:
         self._tally.clear()
@@ -83,7 +84,9 @@ class Refuter:
         if not self._both.free and not self.estimates:
             self._bits = 16_384
         rounds = 8 if self.estimates else 40
-        found = self._first(self._draws(_MODERATE * rounds, 100)) or self._first(self._at_roots())
+        found = self._first(self._draws(_MODERATE * rounds, 100)) or self._first(
+            self._at_roots(1 if self.estimates else 3, poles=False)
+        )
         if found or self.estimates:
             return found or self._first(self._draws([("landmark", "simple")] * 10, 1000))
         self._budget = 40_000
@@ -107,15 +110,15 @@ class Refuter:
             if self._judge(point) in ("agrees", "vague"):
                 yield point
 
-    def _at_roots(self) -> Iterator[Point]:
+    def _at_roots(self, bases: int, *, poles: bool) -> Iterator[Point]:
         """Move one value to where some part of the formula vanishes, and to either side."""
         gap = Node("sides", self._both, self._relation.left - self._relation.right)
-        for base in islice(self._bases(3), 1 if self.estimates else 3):
+        for base in islice(self._bases(3), bases):
             for key in list(base.values)[:8]:
                 parts = critical_parts(gap, key[0])
                 if self._relation.sign != "=" and not is_analytic(gap):
                     parts = [*parts, (gap.args[1], True)]
-                for part, essential in parts[:30]:
+                for part, essential in [pair for pair in parts if pair[1] or not poles][:30]:
                     for zero, hidden in _zeros(base, key, part, essential):
                         point = base.changed({key: zero})
                         point.vanishing = part if hidden else None
@@ -299,9 +302,12 @@ def _zeros(base: Point, key: Key, part: Node, scan: bool) -> list[tuple[Value, b
 
     found = []
     with precision(256):
-        for zero in roots(height, *base.space.fixed_bounds(key[0]), scan=scan):
+        turns = [arb.pi() * k / 2 for k in (1, 2, -1, 4)] if part.has("sin", "cos") else []
+        for zero in (*turns, *roots(height, *base.space.fixed_bounds(key[0]), scan=scan)):
             with suppress(Undefined, Vague):
-                found.append((zero, not is_exact(zero) and not abs(height(zero)) > 0))
+                found.append(
+                    (zero, not is_exact(zero) and (y := abs(height(zero))) < 1e-30 and not y > 0)
+                )
     return found
 
 
