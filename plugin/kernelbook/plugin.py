@@ -225,16 +225,24 @@ class KernelbookPlugin(BasePlugin[KernelbookConfig]):
 
 def load_site(config_file: Path) -> tuple[Settings, dict[str, Path | str]]:
     """A site's settings and pages, without building it."""
+    config = open_config(config_file)
+    return settings_of(config), _sources(get_files(config), config, drafts=False)
+
+
+def open_config(config_file: Path, **overrides: Any) -> MkDocsConfig:
     try:
-        config = load_config(str(config_file))
+        return load_config(str(config_file), **overrides)
     except MkDocsException as error:
         raise KernelbookError(f"{config_file} cannot be used: {error}") from None
+
+
+def settings_of(config: MkDocsConfig) -> Settings:
     if plugin := config.plugins.get("kernelbook"):
         ours = plugin.config
     else:
         ours = KernelbookConfig()
         ours.validate()
-    return _settings(config, ours), _sources(get_files(config), config, drafts=False)
+    return _settings(config, ours)
 
 
 def _settings(config: MkDocsConfig, ours: KernelbookConfig) -> Settings:

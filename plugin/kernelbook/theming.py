@@ -15,6 +15,7 @@ from msgspec import json
 from kernelbook.render import assets
 
 SEARCH_INDEX = "search/search_index.json"
+OFFLINE_INDEX = "search/search_index.js"
 _SEARCH_SCRIPT = f"{assets.SITE_FOLDER}/search.js"
 
 # Material asks for a sitemap below each of these. The site's own sitemap lists the same pairs.
@@ -96,12 +97,12 @@ def finish_search_index(
     folders = [f"{code}/" for code in other_languages(config)]
     paths = [url.removeprefix("./") for url in untranslated]
     index["config"]["kernelbook"] = {"folders": folders, "untranslated": paths}
-    path.write_bytes(json.encode(index))
+    path.write_text(text := json.encode(index).decode(), encoding="utf-8")
     # `offline` has copied the index already, with one language only if it came before `i18n`.
-    if path.with_suffix(".js").exists():
-        write_offline_index(Path(config.site_dir), index)
+    if (copy := Path(config.site_dir, OFFLINE_INDEX)).exists():
+        copy.write_text(offline_index(text), encoding="utf-8")
 
 
-def write_offline_index(site: Path, index: object) -> None:
+def offline_index(index: str) -> str:
     """A page opened from disk may load scripts, but not JSON."""
-    (site / SEARCH_INDEX).with_suffix(".js").write_bytes(b"var __index = " + json.encode(index))
+    return f"var __index = {index}"

@@ -11,4 +11,8 @@ FONT_FILES = ("latinmodern-math.woff2", "latinmodern-math-credit.txt", "GUST-FON
 
 
 def style_sheet() -> str:
-    return "\n".join((FOLDER / name).read_text(encoding="utf-8") for name in STYLE_SHEETS)
+    return "\n".join(map(read, STYLE_SHEETS))
+
+
+def read(name: str) -> str:
+    return (FOLDER / name).read_text(encoding="utf-8")
