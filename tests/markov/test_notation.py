@@ -140,6 +140,7 @@ def test_words_and_objects_can_be_named():
         ("assume", r"h : X^2 \to Z", 0, "power"),
         ("assume", r"M : X \to X", 0, "already stands for"),
         ("assume", r"X : Y \to Y", 0, "is an object"),
+        ("assume", r"\Delta_X ; \nabla = e", 0, "co-Markov"),
         ("assume", "t := s", 0, "markov define"),
         ("define", "M = N", 0, "already stands for"),
         ("define", "t = t ; M", 0, "not declared"),

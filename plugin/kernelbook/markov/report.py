@@ -63,11 +63,13 @@ def chain_exhibits(
         exhibits: list[Exhibit] = [_diagrams(written, direction, flag)]
         if outright and sum(map(len, runs)) == len(written):
             return exhibits
-        summary: Label = "" if shown else Phrase("markov.proof")
-        details = [_diagrams(run, direction, flag, summary) for run in runs]
+        title = Phrase("markov.proof" if outright else "markov.proof_by_joints")
+        details = [_diagrams(run, direction, flag, "" if shown else title) for run in runs]
     except TooLargeToDraw:
         return [Paragraph(Phrase("markov.too_large"))]
-    return [*([] if shown and outright and details else exhibits), *details]
+    if shown and details:
+        exhibits = [] if outright else [*exhibits, Paragraph(title)]
+    return [*exhibits, *details]
 
 
 def proof_exhibit(proof: Proof) -> Exhibit:

@@ -100,8 +100,11 @@ class Layout:
                 if cell in self.outlines:
                     slack = (depth - need) / 2
                     self.spans[cell] = low + slack, low + slack + need
-                else:
+                elif cell.kind == "crossing":
                     self.spans[cell] = low, low + depth
+                else:  # a dot stays near the box that its single wire joins
+                    start = low if len(cell.inputs) == 1 else low + depth - need
+                    self.spans[cell] = start, start + need
             self.length = low + depth
             self.row_ends.update({w: self.length for cell in needs for w in cell.outputs})
             names = [self.inner_names[w] for c in needs for w in c.outputs if w in self.inner_names]

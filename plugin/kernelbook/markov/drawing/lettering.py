@@ -13,7 +13,13 @@ from math_core import LatexError, LatexToMathML
 from kernelbook.document.drawing import Glyphs
 
 _SCRIPT = 0.72
-_SPACES = {"⊗": (0.17, 0.17), "∘": (0.17, 0.17), ";": (0.14, 0.14), ",": (0.0, 0.15)}
+_SPACES = {
+    "∣": (0.17, 0.17),
+    "⊗": (0.17, 0.17),
+    "∘": (0.17, 0.17),
+    ";": (0.14, 0.14),
+    ",": (0.0, 0.15),
+}
 _INVISIBLE = dict.fromkeys((0x2061, 0x2062, 0x2063, 0xFE00, 0xFE01))
 _TALL = re.compile(r"[^acegmnopqrsuvwxyzαγεηικμνπρστυφχω]")
 _CONVERTER = LatexToMathML(fancy_error=False)

@@ -30,7 +30,7 @@ class Outline:
             self.across, self.along = max(across + 14, 30), max(along + 12, 27)
         elif max(across, along) <= _WIDEST_IN_A_TRIANGLE:
             self.along = along + 19
-            self.across = max((across + 4) * self.along / (self.along - along - 2), 40)
+            self.across = max((across + 7) * self.along / (self.along - along - 2), 40)
         else:  # a triangle around a long label would be vast, so it gets straight sides
             self.shoulder = self.depth
             self.across, self.along = max(across + 14, 30), self.depth + 12

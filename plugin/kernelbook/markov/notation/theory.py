@@ -3,9 +3,10 @@
 import time
 
 from kernelbook.document import KernelbookError
+from kernelbook.markov.graph import graph_of
 from kernelbook.markov.notation.cursor import Name
 from kernelbook.markov.notation.statements import StatementReader
-from kernelbook.markov.notation.term_reader import RESERVED, word_of
+from kernelbook.markov.notation.term_reader import RESERVED, at_line, word_of
 from kernelbook.markov.printing import plain
 from kernelbook.markov.proof.equations import Equation, deterministic
 from kernelbook.markov.proof.prover import TIMEOUT, Proof, decide
@@ -52,9 +53,12 @@ class Theory:
             if kind in (":", "∈"):
                 self._declare(reader)
             elif terms := reader.deterministic_terms():
-                self._make_deterministic(terms)
+                with at_line(reader.cursor.last.line):
+                    self._make_deterministic(terms)
             else:
-                self.hypotheses += [step.equation for chain in reader.chains() for step in chain]
+                for step in (step for chain in reader.chains() for step in chain):
+                    with at_line(step.line):
+                        self._suppose(step.equation)
         return reader.tex
 
     def define(self, source: str) -> str:
@@ -173,4 +177,9 @@ class Theory:
             if isinstance(term, Box):
                 term.deterministic = True
             else:
-                self.hypotheses.append(deterministic(term))
+                self._suppose(deterministic(term))
+
+    def _suppose(self, hypothesis: Equation) -> None:
+        for side in hypothesis.sides:
+            graph_of(side)  # refuses here what would otherwise fail every later check
+        self.hypotheses.append(hypothesis)

@@ -21,7 +21,8 @@ from kernelbook.markov.terms import Conditional, Term
 TIMEOUT = 10.0
 # Work is counted and not timed, so that a verdict does not depend on the machine.
 _ROUNDS, _TRIALS, _MOVES = 40, 15, 1500
-_FREE_TRIALS, _MOST_ILLUSTRATED = 100, 400
+_FREE_TRIALS = 100
+_MANY_BOXES = 400  # past this, working out a table costs more than searching
 
 T = TypeVar("T")
 
@@ -109,13 +110,14 @@ def decide(claim: Equation, hypotheses: Sequence[Equation], deadline: float) -> 
     rules = [hypothesis_rule(each, number) for number, each in enumerate(hypotheses, 1)]
     rules += [condit_rule(box, name) for box, name in chosen]
     examples = refute(claim, hypotheses, symbols, deadline)
+    is_small = len(start.nodes) + len(goal.nodes) <= _MANY_BOXES
     if not rules:  # the normal form is complete, so the tables only illustrate its answer
-        trials = _FREE_TRIALS if len(start.nodes) + len(goal.nodes) <= _MOST_ILLUSTRATED else 0
+        trials = _FREE_TRIALS if is_small else 0
         return Proof(claim, "refuted", counterexample=_first(examples, trials, deadline))
 
     paths = search(start, goal, rules, symbols)
     for round_ in range(_ROUNDS):
-        if example := _first(examples, _TRIALS, deadline):
+        if example := _first(examples, _TRIALS if is_small else 1, deadline):
             return Proof(claim, "refuted", counterexample=example, hypotheses=hypotheses)
         if path := _first(paths, _MOVES, deadline):
             return Proof(claim, "proved", path, hypotheses=hypotheses)

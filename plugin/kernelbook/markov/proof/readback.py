@@ -66,19 +66,27 @@ class _Reader:
             self.layers.append(_product(fans))
 
     def sort(self, origins: list[int], wanted: list[int]) -> None:
-        """Undo the disorder of `origins` with rows of neighbouring swaps."""
+        """Undo the disorder of `origins` with rows of swaps. No two wires cross twice."""
+
+        def bundle(start: int, end: int) -> Object:
+            return Object(*(self.types[wanted[origin]] for origin in origins[start:end]))
+
         while origins != sorted(origins):
             cells: list[Term] = []
-            at = 0
-            while at < len(origins):
-                pair = origins[at : at + 2]
-                if pair != sorted(pair):
-                    origins[at : at + 2] = pair[::-1]
-                    cells.append(Swap(*(self.wire(wanted[o]).dom for o in pair[::-1])))
-                else:
-                    cells.append(self.wire(wanted[pair[0]]))
-                at += len(cells[-1].dom)
-            self.layers.append(_product(cells))
+            done = 0
+            for cut in range(1, len(origins)):
+                if cut <= done or origins[cut - 1] <= origins[cut]:
+                    continue
+                start, end = cut - 1, cut + 1
+                while start > done and origins[cut] < origins[start - 1] <= origins[start]:
+                    start -= 1
+                while end < len(origins) and origins[end - 1] <= origins[end] < origins[start]:
+                    end += 1
+                cells += Identity(bundle(done, start)), Swap(bundle(cut, end), bundle(start, cut))
+                origins[start:end] = origins[cut:end] + origins[start:cut]
+                done = end
+            cells.append(Identity(bundle(done, len(origins))))
+            self.layers.append(_product([cell for cell in cells if cell.dom]))
 
     def fan(self, wire: int, uses: int) -> Term:
         kind = self.wire(wire).dom
