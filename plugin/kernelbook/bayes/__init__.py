@@ -1,5 +1,111 @@
 """The kernel method: multiply, drop the constants, and recognise what is left."""
 
-from kernelbook.bayes.families.continuous import *  # noqa: F403
-from kernelbook.bayes.families.discrete import *  # noqa: F403
-from kernelbook.bayes.named import named_density  # noqa: F401
+from kernelbook.bayes.combined import Mixture, Shifted
+from kernelbook.bayes.data import Sample
+from kernelbook.bayes.distribution import Distribution
+from kernelbook.bayes.errors import (
+    BayesError,
+    ConvergenceError,
+    DataError,
+    ImproperError,
+    ModelError,
+    ParameterError,
+)
+from kernelbook.bayes.families.continuous import (
+    Beta,
+    BetaPrime,
+    Cauchy,
+    Exponential,
+    Gamma,
+    InverseGamma,
+    Laplace,
+    LogNormal,
+    Lomax,
+    Normal,
+    Pareto,
+    StudentT,
+    Uniform,
+    VonMises,
+    Weibull,
+)
+from kernelbook.bayes.families.discrete import (
+    Bernoulli,
+    BetaBinomial,
+    BetaNegativeBinomial,
+    Binomial,
+    Categorical,
+    Geometric,
+    Hypergeometric,
+    NegativeBinomial,
+    Poisson,
+)
+from kernelbook.bayes.families.gaussian import (
+    InverseWishart,
+    MultivariateNormal,
+    MultivariateStudentT,
+    NormalGamma,
+    NormalInverseGamma,
+    NormalInverseWishart,
+    Wishart,
+)
+from kernelbook.bayes.families.joint import Dirichlet, DirichletMultinomial, Multinomial
+from kernelbook.bayes.family import Family
+from kernelbook.bayes.inference import kernel, posterior, recognize
+from kernelbook.bayes.kernels import Kernel
+from kernelbook.bayes.named import named_density
+from kernelbook.bayes.result import Posterior, bayes_factor
+
+__all__ = [
+    "BayesError",
+    "Bernoulli",
+    "Beta",
+    "BetaBinomial",
+    "BetaNegativeBinomial",
+    "BetaPrime",
+    "Binomial",
+    "Categorical",
+    "Cauchy",
+    "ConvergenceError",
+    "DataError",
+    "Dirichlet",
+    "DirichletMultinomial",
+    "Distribution",
+    "Exponential",
+    "Family",
+    "Gamma",
+    "Geometric",
+    "Hypergeometric",
+    "ImproperError",
+    "InverseGamma",
+    "InverseWishart",
+    "Kernel",
+    "Laplace",
+    "LogNormal",
+    "Lomax",
+    "Mixture",
+    "ModelError",
+    "Multinomial",
+    "MultivariateNormal",
+    "MultivariateStudentT",
+    "NegativeBinomial",
+    "Normal",
+    "NormalGamma",
+    "NormalInverseGamma",
+    "NormalInverseWishart",
+    "ParameterError",
+    "Pareto",
+    "Poisson",
+    "Posterior",
+    "Sample",
+    "Shifted",
+    "StudentT",
+    "Uniform",
+    "VonMises",
+    "Weibull",
+    "Wishart",
+    "bayes_factor",
+    "kernel",
+    "named_density",
+    "posterior",
+    "recognize",
+]

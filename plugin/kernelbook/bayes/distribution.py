@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -131,6 +131,17 @@ class Distribution(Showable):
     def draw(self, rng: np.random.Generator, size: int) -> Any:
         draws = self.quantile(rng.random(size))
         return draws.astype(int) if self.discrete else draws
+
+    def searched_mode(self, guides: "Sequence[Distribution]" = ()) -> float:
+        """The highest point, searched for among the quantiles of `guides`, or else our own."""
+        x = np.unique([guide.quantile(np.linspace(0, 1, 41)) for guide in guides or [self]])
+        x = x[np.isfinite(x)]
+        for _ in range(8):
+            best = int(np.argmax(self.log_pdf_at(x)))
+            peak = x[best]
+            x = np.append(np.linspace(x[max(best - 1, 0)], x[min(best + 1, len(x) - 1)], 17), peak)
+            x = np.unique(np.round(x) if self.discrete else x)
+        return float(peak)
 
     def limits(self) -> tuple[float, float]:
         """The support in floats."""

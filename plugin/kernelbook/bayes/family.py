@@ -269,15 +269,20 @@ class Family(Distribution):
             result[place] = to_float(self.log_density(sp.Rational(x[place])))
         return result
 
+    def cdf_expression(self, x: Expr) -> Expr | None:
+        if (formula := self.template._cdf_formula) is None:
+            return None
+        low, high = self.support
+        value = formula.xreplace(self._at(sp.floor(x) if self.discrete else x))
+        return sp.Piecewise((0, x < low), (1, x >= high), (value, True))
+
     def cdf(self, x: Any) -> Any:
-        formula = self.template._cdf_formula if self.scalar else None
-        if formula is not None and not is_sequence(x):
-            point = x if isinstance(x, sp.Expr) else exact(x, "x")
-            if point.free_symbols or any(value.free_symbols for value in self.values.values()):
-                low, high = self.support
-                point = sp.floor(point) if self.discrete else point
-                value = visible(formula.xreplace(self._at(point)))
-                return sp.Piecewise((0, point < low), (1, point >= high), (value, True))
+        """An expression if `x` or a parameter holds a symbol."""
+        held = [x, *self.values.values()]
+        if self.scalar and not is_sequence(x) and any(getattr(v, "free_symbols", 0) for v in held):
+            formula = self.cdf_expression(exact(x, "x"))
+            if formula is not None:
+                return rounded(formula, self.inexact or has_float(x))
         return super().cdf(x)
 
     def cdf_at(self, x: Floats) -> Floats:

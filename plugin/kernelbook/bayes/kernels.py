@@ -9,8 +9,18 @@ from kernelbook.algebra import tex
 from kernelbook.bayes.region import Region
 from kernelbook.bayes.special import Expr, Log, exp_of, log_of
 from kernelbook.bayes.terms import ONE, ZERO, Terms, added, joined
-from kernelbook.bayes.values import rounded
+from kernelbook.bayes.values import Floats, rounded
 from kernelbook.document import Formula, Showable
+
+
+@dataclass(frozen=True, eq=False)
+class RowSum:
+    """A part of a log likelihood that no statistic sums up, so that it keeps every observation."""
+
+    summand: Expr
+    columns: dict[Expr, Floats]
+    counts: Floats
+    product: Expr  # how it is shown
 
 
 @dataclass(frozen=True)
@@ -21,6 +31,7 @@ class Kernel(Showable):
     log_constant: Expr
     region: Region
     inexact: bool = False
+    rows: tuple[RowSum, ...] = ()
 
     @classmethod
     def of(cls, log_density: Expr, region: Region, inexact: bool = False) -> "Kernel":
@@ -30,7 +41,8 @@ class Kernel(Showable):
 
     @property
     def expression(self) -> Expr:
-        return rounded(exp_of(joined(self.terms)), self.inexact)
+        products = (rows.product for rows in self.rows)
+        return rounded(sp.Mul(exp_of(joined(self.terms)), *products), self.inexact)
 
     @property
     def constant(self) -> Expr:
@@ -45,7 +57,8 @@ class Kernel(Showable):
         """The symbols, other than the variables, that the kernel holds."""
         ends = [end for span in self.region.spans.values() for end in span]
         parts = [*self.terms, *self.terms.values(), *ends, *self.region.conditions]
-        return set().union(*(part.free_symbols for part in parts)) - set(self.variables)
+        in_rows = (rows.summand.free_symbols - set(rows.columns) for rows in self.rows)
+        return set().union(*(part.free_symbols for part in parts), *in_rows) - set(self.variables)
 
     def __mul__(self, other: "Kernel") -> "Kernel":
         return Kernel(
@@ -53,6 +66,7 @@ class Kernel(Showable):
             self.log_constant + other.log_constant,
             self.region & other.region,
             self.inexact or other.inexact,
+            self.rows + other.rows,
         )
 
     def _sympy_(self) -> Expr:

@@ -8,7 +8,7 @@ import sympy as sp
 
 from kernelbook.bayes.errors import ParameterError
 from kernelbook.bayes.region import is_integer
-from kernelbook.bayes.special import Det, Expr, inverse
+from kernelbook.bayes.special import Expr, definite_if, inverse
 from kernelbook.bayes.values import exact, exact_array, is_sequence, plain
 
 
@@ -51,9 +51,7 @@ def _symmetrised(matrix: Expr, name: str) -> Expr:
 
 
 def _definite(matrix: Expr) -> list[Expr]:
-    if not matrix.is_Matrix:
-        return [matrix > 0]
-    return [Det(matrix[:size, :size]) > 0 for size in range(1, matrix.rows + 1)]
+    return definite_if(matrix) if matrix.is_Matrix else [matrix > 0]
 
 
 def _sums_to_one(weights: Expr) -> Expr:
@@ -71,7 +69,9 @@ COUNT = Constraint("a whole number, 0 or more", lambda n: [n >= 0, is_integer(n)
 VECTOR = Constraint("a vector of finite numbers", lambda _: [], rank=1)
 POSITIVES = Constraint("a vector of positive numbers", lambda v: [x > 0 for x in v], rank=1)
 SIMPLEX = Constraint(
-    "probabilities that sum to 1", lambda v: [*(p >= 0 for p in v), _sums_to_one(v)], rank=1
+    "probabilities that sum to 1",
+    lambda v: [*(c for p in v for c in PROBABILITY.conditions(p)), _sums_to_one(v)],
+    rank=1,
 )
 DEFINITE = Constraint("a positive definite matrix", _definite, rank=2)
 

@@ -153,3 +153,9 @@ def _extreme(pick: Expr, first: Expr, second: Expr) -> Expr:
     if gap.is_nonnegative or gap.is_nonpositive:
         return first if gap.is_nonnegative else second
     return pick(first, second)
+
+
+def barrier(condition: Expr) -> Expr:
+    """The logarithm of a condition's indicator. Equality passes, since a value may underflow."""
+    closed = sp.Ge(condition.gts, condition.lts) if _is_inequality(condition) else condition
+    return sp.Piecewise((0, closed), (-sp.oo, True))

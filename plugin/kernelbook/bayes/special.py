@@ -130,7 +130,7 @@ def inverse(matrix: Expr) -> Expr:
 
 @lru_cache(256)
 def _is_bare(matrix: Expr) -> bool:
-    return matrix.rows > 1 and all(e.is_Symbol or isinstance(e, InverseEntry) for e in matrix)
+    return matrix.rows > 1 and all(entry.is_Symbol for entry in matrix)
 
 
 @lru_cache(256)
@@ -139,6 +139,13 @@ def _scaled(matrix: Expr) -> tuple[Expr, Expr]:
     shared = set.intersection(*[set(sp.Mul.make_args(e)) for e in matrix if e != 0] or [set()])
     scale = sp.Mul(*(factor for factor in shared if not factor.is_number))
     return scale, matrix if scale == 1 else matrix / scale
+
+
+def definite_if(matrix: Expr) -> list[Expr]:
+    """The conditions under which a symmetric matrix is positive definite."""
+    scale, rest = _scaled(matrix)
+    rest = source if (source := _inverted(rest)) is not None else rest
+    return [scale > 0, *(Det(rest[:size, :size]) > 0 for size in range(1, rest.rows + 1))]
 
 
 def _inverted(matrix: Expr) -> Expr | None:

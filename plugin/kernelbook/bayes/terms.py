@@ -69,6 +69,8 @@ class Separator:
             return self._log(expr.args[0])
         if isinstance(expr, sp.loggamma):
             return {LogGamma(*expr.args): ONE}
+        if isinstance(expr, sp.Abs) and (line := self._unit_line(expr.args[0])):
+            return {sp.Abs(line[1]): sp.Abs(line[0])}
         if isinstance(expr, sp.cos | sp.sin):
             return self._wave(expr)
         return {expr: ONE}
@@ -140,16 +142,20 @@ class Separator:
         return sp.factor_terms(total)
 
     def _irreducible_log(self, base: Expr) -> Terms:
-        """A linear base is scaled to have the slope ±1, and to be positive on the range."""
-        scalable = base.is_Add and self._whole.isdisjoint(base.free_symbols)
-        terms = self.polynomial(base) if scalable else None
-        if not terms or self.degree(leading := next(iter(terms))) != 1:
+        if not base.is_Add or not (line := self._unit_line(base)):
             return {Log(base): ONE}
-        slope = terms[leading]
-        scale = -slope if slope.could_extract_minus_sign() else slope
-        base = joined({basis: coefficient / scale for basis, coefficient in terms.items()})
+        scale, base = line
         there = base.xreplace(self._inside)
         return {Log(-base if there.is_number and there < 0 else base): ONE, ONE: log_of(scale)}
+
+    def _unit_line(self, expr: Expr) -> tuple[Expr, Expr] | None:
+        """A linear expression as a factor and a line of slope ±1."""
+        terms = self.polynomial(expr) if self._whole.isdisjoint(expr.free_symbols) else None
+        if not terms or self.degree(leading := next(iter(terms))) != 1:
+            return None
+        slope = terms[leading]
+        scale = -slope if slope.could_extract_minus_sign() else slope
+        return scale, joined({basis: weight / scale for basis, weight in terms.items()})
 
     def _wave(self, wave: Expr) -> Terms:
         shift, angle = wave.args[0].as_independent(*self.variables, as_Add=True)

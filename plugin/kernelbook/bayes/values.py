@@ -127,7 +127,7 @@ def rounded(expr: Expr, inexact: bool) -> Expr:
 
 def plain(expr: Expr, inexact: bool) -> Any:
     """`rounded`, with Python floats, tuples for vectors, and NumPy arrays for float matrices."""
-    if expr.is_Matrix and expr.cols == 1:
+    if isinstance(expr, tuple) or (expr.is_Matrix and expr.cols == 1):
         return tuple(plain(entry, inexact) for entry in expr)
     shown = rounded(expr, inexact)
     if not inexact or shown.free_symbols:

@@ -1,0 +1,127 @@
+"""A posterior as a plot and as a table."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from kernelbook.algebra import tex
+from kernelbook.bayes.distribution import Distribution, checked_mass, square_root
+from kernelbook.bayes.family import flat
+from kernelbook.bayes.kernels import Kernel
+from kernelbook.bayes.numeric.target import Target
+from kernelbook.bayes.special import Expr
+from kernelbook.bayes.values import Floats, floats, to_float
+from kernelbook.document import Label, Phrase, Plot, Table
+
+if TYPE_CHECKING:
+    from kernelbook.bayes.result import Posterior
+
+
+def plot(
+    post: "Posterior", x: Expr, density: Distribution, caption: Label, x_label: Label, x_range: Any
+) -> Plot:
+    chart = Plot(
+        x_label=x_label or f"${tex(x)}$",
+        y_label=Phrase("bayes.probability" if density.discrete else "bayes.density"),
+        caption=caption,
+        x_range=None if x_range is None else tuple(floats(x_range, "x_range")),
+    )
+    prior, bulk = post.model.prior.marginal(x), density.bulk()
+    low, high = _window(bulk, prior, density) if x_range is None else floats(x_range, "x_range")
+    points = density.grid(low, high)
+    if not density.discrete and bulk[1] - bulk[0] < (high - low) / 4:
+        close = density.grid(*bulk, points=61)
+        points = np.union1d(points, close[(close > low) & (close < high)])
+    alone = len(set(flat(post.model.blocks))) == 1
+    if prior is not None:
+        density.add_to(chart, points, prior.pdf(points), Phrase("bayes.prior"), "prior")
+    elif alone:
+        heights = _scaled(post.branches[0].component.kernel, points, density.discrete)
+        density.add_to(chart, points, heights, Phrase("bayes.scaled_prior"), "prior")
+    if alone and post.size != 0:
+        curves = [_logs(branch.likelihood, points) for branch in post.branches]
+        heights = _unit_area(np.max(curves, axis=0), points, density.discrete)
+        density.add_to(chart, points, heights, Phrase("bayes.scaled_likelihood"), "likelihood")
+    return density.add_to(
+        chart, points, density.pdf(points), Phrase("bayes.posterior"), "posterior"
+    )
+
+
+def _window(
+    bulk: tuple[float, float], prior: Distribution | None, density: Distribution
+) -> tuple[float, float]:
+    """The posterior, and as much of the prior as does not squeeze it."""
+    (low, high), width = bulk, bulk[1] - bulk[0]
+    first, last = density.limits() if prior is None else prior.limits()
+    near, far = prior.bulk(0.01) if prior is not None else (low, high)
+    low, high = max(min(low, near), low - 2 * width), min(max(high, far), high + 2 * width)
+    margin = (high - low) / 8
+    return max(low - margin, first), min(high + margin, last)
+
+
+def _logs(kernel: Kernel, x: Floats) -> Floats:
+    target = Target(kernel)
+    low, high = target.spans[0]
+    logs = target(x) + (to_float(target.offset) if target.offset.is_number else 0)
+    return np.where((x >= low) & (x <= high) & ~np.isnan(logs), logs, -np.inf)
+
+
+def _scaled(kernel: Kernel, x: Floats, discrete: bool) -> Floats:
+    return _unit_area(_logs(kernel, x), x, discrete)
+
+
+def _unit_area(logs: Floats, x: Floats, discrete: bool) -> Floats:
+    if not (finite := np.isfinite(logs)).any():
+        return np.zeros_like(x)
+    heights = np.exp(logs - logs[finite].max())
+    area = np.where(logs < np.inf, heights, 0)
+    steps = x[1] - x[0] if len(x) > 1 else 1
+    return heights / (area.sum() * steps if discrete else np.trapezoid(area, x))  # type: ignore[no-any-return]
+
+
+def summary(post: "Posterior", mass: Any, caption: Label, spec: str) -> Table:
+    tail = (1 - checked_mass(mass)) / 2
+    symbolic = any(branch.kernel.unknowns for branch in post.branches)
+    header: list[Label] = [Phrase("bayes.parameter"), Phrase("bayes.mean")]
+    if symbolic:
+        header.append(Phrase("bayes.variance"))
+    else:
+        header += [Phrase("bayes.sd"), f"{100 * tail:g}%", Phrase("bayes.median")]
+        header.append(f"{100 * (1 - tail):g}%")
+    rows = []
+    for x in dict.fromkeys(flat(post.model.blocks)):
+        mean, variance = post.law.summary("mean", x), post.law.summary("variance", x)
+        if symbolic:
+            cells = [f"${tex(mean)}$", f"${tex(variance)}$"]
+        else:
+            quantiles = post.law.marginal(x).quantile([tail, 0.5, 1 - tail])
+            numbers = [float(mean), float(square_root(float(variance))), *quantiles]
+            cells = _cells(numbers, spec, spread=quantiles[2] - quantiles[0])
+        rows.append([f"${tex(x)}$", *cells])
+    return Table(rows, header, caption=caption, row_headers=1, note=method_note(post))
+
+
+def _cells(numbers: list[float], spec: str, spread: float) -> list[Any]:
+    """Every cell to the decimal that gives the interval's width three digits."""
+    decimals = 2 - int(np.floor(np.log10(spread / 2))) if spread > 0 else 3
+
+    def cell(number: float) -> Label:
+        if np.isnan(number):
+            return Phrase("bayes.undefined")
+        if np.isinf(number):
+            return r"$\infty$" if number > 0 else r"$-\infty$"
+        if spec:
+            return format(number, spec)
+        if not -12 < decimals < 9 or 0 < abs(number) < 10.0 ** (1 - decimals) < spread / 1e9:
+            return format(
+                number, f".{np.clip(decimals + np.log10(abs(number) or 1) + 1, 3, 15):.0f}g"
+            )
+        return format(number, f"z.{max(decimals, 0)}f")
+
+    return [cell(number) for number in numbers]
+
+
+def method_note(post: "Posterior") -> Label:
+    if found := post.diagnostics:
+        return Phrase("bayes.by_mcmc", (f"{found.r_hat:.3f}", f"{found.effective_size:,.0f}"))
+    return Phrase(f"bayes.by_{post.method}")

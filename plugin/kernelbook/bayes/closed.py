@@ -1,0 +1,211 @@
+"""Normalising a kernel: by recognition where possible, and numerically where not."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NoReturn
+
+import numpy as np
+import sympy as sp
+
+from kernelbook.bayes.combined import Mixture
+from kernelbook.bayes.distribution import Distribution
+from kernelbook.bayes.errors import ModelError
+from kernelbook.bayes.families.joint import Joint
+from kernelbook.bayes.family import Family, flat
+from kernelbook.bayes.kernels import Kernel
+from kernelbook.bayes.law import Law
+from kernelbook.bayes.numeric import integrate_kernel
+from kernelbook.bayes.recognition import Match, match
+from kernelbook.bayes.region import Region
+from kernelbook.bayes.special import Expr, log_of
+from kernelbook.bayes.terms import ZERO
+from kernelbook.bayes.values import Floats, names, plain, rounded, to_float
+from kernelbook.bayes.weights import exponential, shares
+
+_METHODS = ("exact", "quadrature", "mcmc", "none")
+
+
+def normalise(kernel: Kernel, blocks: Sequence[Expr], seed: int = 0) -> Law:
+    if found := match(kernel, blocks):
+        return Closed(found, kernel)
+    if len(groups := _independent_groups(kernel, blocks)) > 1:
+        laws = [normalise(_part(kernel, group), group, seed) for group in groups]
+        return Independent(groups, laws, kernel)
+    return Unsolved(kernel) if kernel.unknowns else integrate_kernel(kernel, seed)
+
+
+class Composed(Law):
+    """A law whose averages, which have no formula, are taken numerically."""
+
+    kernel: Kernel
+
+    @cached_property
+    def _numeric(self) -> Law:
+        return integrate_kernel(self.kernel)
+
+    def nodes(self) -> tuple[dict[Expr, Floats], Floats]:
+        return self._numeric.nodes()
+
+    def average(self, expr: Expr) -> float:
+        return self._numeric.average(expr)
+
+
+class Closed(Composed):
+    method = "exact"
+    distribution: Family
+
+    def __init__(self, found: Match, kernel: Kernel) -> None:
+        self.match, self.kernel, self.distribution = found, kernel, found.distribution
+        self._entries = flat(found.variable)
+
+    @property
+    def log_integral(self) -> Expr:
+        return self.match.log_integral
+
+    def marginal(self, x: Expr) -> Distribution:
+        family, variable = self.distribution, self.match.variable
+        if not isinstance(family, Joint):
+            return family
+        parts = variable if isinstance(variable, tuple) else (variable,)
+        if x in parts:
+            return family.parts()[parts.index(x)]
+        return super().marginal(x) if x.is_Matrix else family.marginal(self._entries.index(x))
+
+    def summary(self, what: str, x: Expr) -> Any:
+        if not isinstance(self.distribution, Joint):
+            return self.distribution.summarise(what)
+        value = flat(self.distribution.exact_summary(what))[self._entries.index(x)]
+        return plain(value, self.distribution.inexact)
+
+    def mode(self) -> dict[Expr, Any]:
+        return {x: self.summary("mode", x) for x in self._entries}
+
+    def draw(self, rng: np.random.Generator, size: int) -> dict[Expr, Floats]:
+        family = self.distribution
+        columns = (
+            family.flat_draws(rng, size).T
+            if isinstance(family, Joint)
+            else [family.draw(rng, size)]
+        )
+        return dict(zip(self._entries, columns, strict=True))
+
+
+class Independent(Composed):
+    """Groups of parameters that the kernel does not couple. The closed form is a dict."""
+
+    def __init__(self, groups: list[list[Expr]], laws: list[Law], kernel: Kernel) -> None:
+        self.kernel, self._laws = kernel, laws
+        self._homes = {x: law for g, law in zip(groups, laws, strict=True) for x in (*g, *flat(g))}
+        self.method, self.diagnostics = _weakest(laws)
+        if self.method == "exact":
+            self.distribution = {
+                group[0] if len(group) == 1 else tuple(group): law.distribution
+                for group, law in zip(groups, laws, strict=True)
+            }
+
+    @property
+    def log_integral(self) -> Expr:
+        return sp.Add(self.kernel.log_constant, *(law.log_integral for law in self._laws))
+
+    def marginal(self, x: Expr) -> Distribution:
+        return self._homes[x].marginal(x) if x in self._homes else super().marginal(x)
+
+    def summary(self, what: str, x: Expr) -> Any:
+        return self._homes[x].summary(what, x)
+
+    def mode(self) -> dict[Expr, Any]:
+        return {x: value for law in self._laws for x, value in law.mode().items()}
+
+    def draw(self, rng: np.random.Generator, size: int) -> dict[Expr, Floats]:
+        return {x: draws for law in self._laws for x, draws in law.draw(rng, size).items()}
+
+
+class Mixed(Law):
+    """Each component's weight is its kernel's integral."""
+
+    def __init__(self, laws: list[Law], inexact: bool) -> None:
+        self.laws, (self.method, self.diagnostics) = laws, _weakest(laws)
+        self._inexact = inexact or self.method != "exact"
+        if all(isinstance(law.distribution, Family) for law in laws):
+            self.distribution = self.mixture([law.distribution for law in laws])
+
+    @cached_property
+    def _weights(self) -> tuple[list[Expr], bool]:
+        return shares([law.log_integral for law in self.laws], self._inexact)
+
+    def mixture(self, components: Sequence[Distribution]) -> Mixture:
+        weights, inexact = self._weights
+        return Mixture([rounded(weight, inexact) for weight in weights], components)
+
+    @property
+    def log_integral(self) -> Expr:
+        logs, (weights, _) = [law.log_integral for law in self.laws], self._weights
+        heaviest = weights.index(max(weights)) if all(w.is_number for w in weights) else 0
+        ratios = (exponential(log - logs[heaviest], self._inexact) for log in logs)
+        return logs[heaviest] + log_of(sp.Add(*ratios))
+
+    def marginal(self, x: Expr) -> Distribution:
+        return self.mixture([law.marginal(x) for law in self.laws])
+
+    def mode(self) -> dict[Expr, Any]:
+        x, *others = self.laws[0].mode()
+        if others:
+            raise ModelError("a mixture's joint mode is not computed; take `.marginal(…).mode`")
+        return {x: self.marginal(x).mode}
+
+    def draw(self, rng: np.random.Generator, size: int) -> dict[Expr, Floats]:
+        chances = np.array([to_float(weight) for weight in self._weights[0]])
+        counts, order = rng.multinomial(size, chances / chances.sum()), rng.permutation(size)
+        draws = [law.draw(rng, int(n)) for law, n in zip(self.laws, counts, strict=True)]
+        return {x: np.concatenate([part[x] for part in draws])[order] for x in draws[0]}
+
+
+class Unsolved(Law):
+    """A kernel of no known family that still holds symbols."""
+
+    method = "none"
+
+    def __init__(self, kernel: Kernel) -> None:
+        self._kernel = kernel
+
+    def _refuse(self, *_: Any) -> NoReturn:
+        raise ModelError(
+            f"the kernel {self._kernel.expression} matches no family, and numerical methods need "
+            f"numbers in place of {names(self._kernel.unknowns)}"
+        )
+
+    @property
+    def log_integral(self) -> Expr:
+        self._refuse()
+
+    marginal = mode = draw = nodes = average = _refuse
+
+
+def _weakest(laws: Sequence[Law]) -> tuple[str, Any]:
+    weakest = max(laws, key=lambda law: _METHODS.index(law.method))
+    return weakest.method, weakest.diagnostics
+
+
+def _independent_groups(kernel: Kernel, blocks: Sequence[Expr]) -> list[list[Expr]]:
+    groups = [[block] for block in blocks]
+    for tie in [*kernel.terms, *kernel.region.conditions, *(rows.summand for rows in kernel.rows)]:
+        tied = [group for group in groups if tie.free_symbols & set(flat(group))]
+        merged = [block for block in blocks if any(block in group for group in tied)]
+        groups = [group for group in groups if group not in tied] + [merged] * bool(merged)
+    return sorted(groups, key=lambda group: blocks.index(group[0]))
+
+
+def _part(kernel: Kernel, group: list[Expr]) -> Kernel:
+    own, region = set(flat(group)), kernel.region
+    return replace(
+        kernel,
+        terms={basis: c for basis, c in kernel.terms.items() if basis.free_symbols & own},
+        log_constant=ZERO,
+        region=Region(
+            {x: span for x, span in region.spans.items() if x in own},
+            region.integers & own,
+            frozenset(c for c in region.conditions if c.free_symbols & own),
+        ),
+        rows=tuple(rows for rows in kernel.rows if rows.summand.free_symbols & own),
+    )

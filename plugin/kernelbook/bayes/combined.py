@@ -1,0 +1,186 @@
+"""Distributions made of others: a shifted count, and a finite mixture."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from kernelbook.algebra import tex
+from kernelbook.bayes.distribution import Distribution, require_numbers
+from kernelbook.bayes.errors import ModelError, ParameterError
+from kernelbook.bayes.family import Family, same, value_tex
+from kernelbook.bayes.parameters import SIMPLEX
+from kernelbook.bayes.region import Span
+from kernelbook.bayes.special import Expr, visible
+from kernelbook.bayes.values import Floats, exact, has_float, plain, rounded, to_float
+
+
+class Shifted(Family):
+    """`by` plus a variable that follows `base`."""
+
+    def __init__(self, base: Family, by: Any) -> None:
+        self.base, self.by = base, exact(by, "the shift")
+        self.discrete, self.inexact = base.discrete, base.inexact or has_float(by)
+        self.values = base.values | {"by": self.by}
+
+    def fault(self) -> str | None:
+        return self.base.fault()
+
+    @cached_property
+    def conditions(self) -> tuple[Expr, ...]:
+        return self.base.conditions
+
+    @cached_property
+    def support(self) -> Span:
+        low, high = self.base.support
+        return low + self.by, high + self.by
+
+    def log_density(self, x: Expr) -> Expr:
+        return self.base.log_density(x - self.by)
+
+    def density(self, x: Any) -> Expr:
+        return self.base.density(self.read(x) - self.by)
+
+    def exact_summary(self, what: str) -> Expr | None:
+        value = self.base.exact_summary(what)
+        return value if value is None or what == "variance" else value + self.by
+
+    def log_pdf_at(self, x: Floats) -> Floats:
+        require_numbers(self.by)
+        return self.base.log_pdf_at(x - to_float(self.by))
+
+    def cdf_expression(self, x: Expr) -> Expr | None:
+        return self.base.cdf_expression(x - self.by)
+
+    def cdf_at(self, x: Floats) -> Floats:
+        return self.base.cdf_at(x - to_float(self.by))
+
+    def subs(self, *args: Any) -> "Shifted":
+        return Shifted(self.base.subs(*args), self.by.subs(*args).doit())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Shifted) and self.base == other.base and same(self.by, other.by)
+
+    __hash__ = Family.__hash__
+
+    def tex(self) -> str:
+        return f"{tex(self.by)} + {self.base.tex()}"
+
+    def __repr__(self) -> str:
+        return f"Shifted({self.base!r}, by={self.by})"
+
+
+class Mixture(Distribution):
+    """`components[k]` with the probability `weights[k]`."""
+
+    def __init__(self, weights: Any, components: Sequence[Distribution]) -> None:
+        self.components = tuple(components)
+        if not all(isinstance(component, Distribution) for component in self.components):
+            raise ParameterError(
+                "write Mixture(weights, components), with a family for each weight"
+            )
+        read = SIMPLEX.read(weights, "the weights of Mixture")
+        if len(read) != len(self.components) or not SIMPLEX.allows(read):
+            raise ParameterError(
+                f"the weights of Mixture are {weights}; give {len(self.components)} {SIMPLEX.words}",
+                value=weights,
+            )
+        kinds = {(component.discrete, component.scalar) for component in self.components}
+        if len(kinds) > 1:
+            raise ParameterError("the components of Mixture are of different kinds; mix like ones")
+        self.discrete, self.scalar = kinds.pop()
+        self.exact_weights = tuple(read)
+        self.inexact = has_float(weights) or any(
+            not isinstance(component, Family) or component.inexact for component in self.components
+        )
+
+    @property
+    def weights(self) -> tuple[Any, ...]:
+        return tuple(plain(weight, self.inexact) for weight in self.exact_weights)
+
+    @cached_property
+    def _chances(self) -> Floats:
+        require_numbers(*self.exact_weights)
+        return np.array([to_float(weight) for weight in self.exact_weights])
+
+    @cached_property
+    def support(self) -> Span:
+        lows, highs = zip(*(component.support for component in self.components), strict=True)
+        return sp.Min(*lows), sp.Max(*highs)
+
+    def density(self, x: Any) -> Expr:
+        """The density's formula at `x`, exactly."""
+        total = sp.S.Zero
+        for weight, component in zip(self.exact_weights, self.components, strict=True):
+            value = component.density(x)  # type: ignore[attr-defined]
+            if self.scalar and component.support != self.support:
+                (low, high), point = component.support, exact(x, "x")
+                value = sp.Piecewise((value, (point >= low) & (point <= high)), (0, True))
+            total += weight * value
+        return rounded(total, self.inexact)
+
+    def summarise(self, what: str) -> Any:
+        if not self.scalar:
+            raise ModelError(
+                "this mixture has several components in each draw; take `.marginal(…)`"
+            )
+        if what == "mode":
+            return self.searched_mode(self.components)
+        parts = [(w, c) for w, c in zip(self.exact_weights, self.components, strict=True) if w != 0]
+        mean = sp.Add(*(weight * _summary(part, "mean") for weight, part in parts))
+        if what == "mean":
+            return plain(mean, self.inexact)
+        if mean is sp.oo:
+            return plain(sp.oo, self.inexact)
+        squares = (
+            w * (_summary(c, "variance") + (_summary(c, "mean") - mean) ** 2) for w, c in parts
+        )
+        return plain(sp.Add(*squares), self.inexact)
+
+    def log_pdf_at(self, x: Floats) -> Floats:
+        used = [(w, c) for w, c in zip(self._chances, self.components, strict=True) if w]
+        return np.logaddexp.reduce([np.log(w) + c.log_pdf_at(x) for w, c in used])  # type: ignore[no-any-return]
+
+    def cdf_at(self, x: Floats) -> Floats:
+        return np.tensordot(self._chances, [component.cdf(x) for component in self.components], 1)
+
+    def draw(self, rng: np.random.Generator, size: int) -> Any:
+        counts = rng.multinomial(size, self._chances / self._chances.sum())
+        draws = [c.draw(rng, int(n)) for c, n in zip(self.components, counts, strict=True)]
+        order = rng.permutation(size)
+        if isinstance(draws[0], tuple):
+            return tuple(np.concatenate(part)[order] for part in zip(*draws, strict=True))
+        return np.concatenate(draws)[order]
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Mixture) or self.components != other.components:
+            return False
+        pairs = zip(self.exact_weights, other.exact_weights, strict=True)
+        return all(same(*pair, inexact=self.inexact or other.inexact) for pair in pairs)
+
+    def __hash__(self) -> int:
+        return hash(self.components)
+
+    def summands_tex(self) -> list[str]:
+        def weight_tex(weight: Expr) -> str:
+            long = weight.is_number and len(str(visible(weight))) > 12
+            return value_tex(weight, self.inexact or long)
+
+        pairs = zip(self.exact_weights, self.components, strict=True)
+        return [
+            (rf"\left({weight_tex(w)}\right)" if w.is_Add else weight_tex(w)) + rf"\, {c.tex()}"
+            for w, c in pairs
+        ]
+
+    def tex(self) -> str:
+        return " + ".join(self.summands_tex())
+
+    def __repr__(self) -> str:
+        return f"Mixture({list(self.weights)}, {list(self.components)})"
+
+
+def _summary(distribution: Distribution, what: str) -> Expr:
+    value = distribution.exact_summary(what) if isinstance(distribution, Family) else None
+    return sp.S(distribution.summarise(what)) if value is None else value

@@ -1,0 +1,44 @@
+"""A normalised kernel: the joint distribution of the parameters, however it was found."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from kernelbook.bayes.distribution import Distribution
+from kernelbook.bayes.errors import ModelError
+from kernelbook.bayes.special import Expr
+from kernelbook.bayes.values import Floats
+
+
+class Law(ABC):
+    method: str  # "exact", "quadrature" or "mcmc"
+    diagnostics: Any = None
+    distribution: Any = None  # the closed form, if there is one
+
+    @property
+    @abstractmethod
+    def log_integral(self) -> Expr:
+        """Of the kernel, with its constant."""
+
+    def marginal(self, x: Expr) -> Distribution:
+        """Of one variable, or of a vector or matrix of them where that has a closed form."""
+        raise ModelError(f"{list(x)} has no joint closed form; take the marginal of one entry")
+
+    @abstractmethod
+    def mode(self) -> dict[Expr, Any]: ...
+
+    @abstractmethod
+    def draw(self, rng: np.random.Generator, size: int) -> dict[Expr, Floats]: ...
+
+    def summary(self, what: str, x: Expr) -> Any:
+        """The "mean" or "variance" of one variable."""
+        return self.marginal(x).summarise(what)
+
+    def nodes(self) -> tuple[dict[Expr, Floats], Floats]:
+        """Points, and probabilities with which to average over them."""
+        raise NotImplementedError
+
+    def average(self, expr: Expr) -> float:
+        """The expected value of an expression in the variables."""
+        raise NotImplementedError

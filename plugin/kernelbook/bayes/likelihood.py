@@ -1,0 +1,214 @@
+"""The likelihood of a batch of data, as a kernel in the parameters."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from kernelbook.bayes.combined import Mixture
+from kernelbook.bayes.errors import DataError, ModelError
+from kernelbook.bayes.evaluate import evaluate
+from kernelbook.bayes.family import Family, X, flat
+from kernelbook.bayes.kernels import Kernel, RowSum
+from kernelbook.bayes.observations import Extreme, Rows, split_covariates, tabulate
+from kernelbook.bayes.parameters import SIMPLEX
+from kernelbook.bayes.region import Region, barrier, integer_in, sign_of
+from kernelbook.bayes.special import Expr, Log, LogGamma
+from kernelbook.bayes.terms import ONE, ZERO, Terms, added, joined
+from kernelbook.bayes.values import names
+
+_FEW_ROWS = 12  # up to this many, each row's factor is written out, and may merge with the prior
+
+
+class Sampling:
+    """How one observation depends on the parameters: a family, or a mixture of families."""
+
+    def __init__(self, distribution: Any) -> None:
+        members = distribution.components if isinstance(distribution, Mixture) else [distribution]
+        if not all(isinstance(member, Family) for member in members):
+            raise ModelError(
+                f"the likelihood is {distribution!r:.80}; give a family, such as Poisson(lam)"
+            )
+        first = members[0]
+        self.distribution, self.inexact = distribution, distribution.inexact
+        self.x = X if first.scalar else first.template.variable
+        if isinstance(self.x, tuple) or (len(members) > 1 and not first.scalar):
+            raise ModelError(f"{distribution!r} cannot be a likelihood; use it as a prior")
+        self.validity = [condition for member in members for condition in member.conditions]
+        self.possible = first.contains(self.x)
+        self.log_density = first.log_density(self.x)
+        if isinstance(distribution, Mixture):
+            if any(member.support != first.support for member in members):
+                raise ModelError("the components of a mixed likelihood need the same support")
+            weights = distribution.exact_weights
+            self.validity += [c for c in SIMPLEX.conditions(weights) if c is not sp.true]
+            parts = zip(weights, members, strict=True)
+            self.log_density = Log(sp.Add(*(w * sp.exp(m.log_density(X)) for w, m in parts)))
+
+    @cached_property
+    def symbols(self) -> set[Expr]:
+        parts = [self.log_density, *self.possible, *self.validity]
+        return set().union(*(part.free_symbols for part in parts)) - set(flat(self.x))
+
+    def valid_in(self, region: Region, covariates: Any = ()) -> Region:
+        """Where the parameters are valid whatever the data."""
+        for condition in self.validity:
+            if condition.free_symbols.isdisjoint(covariates):
+                region = region.where(condition)
+        return region
+
+
+class Likelihood:
+    """`kernel` lacks the constant, which only the evidence needs: that is `log_constant`."""
+
+    def __init__(
+        self, sampling: Sampling, region: Region, data: Any, covariates: Mapping[Expr, Any]
+    ) -> None:
+        varying, self.fixed, inexact = split_covariates(covariates)
+        taken = {symbol.name for symbol in sampling.symbols if hasattr(symbol, "name")}
+        observed = flat(sampling.x)
+        self.sampling, self.rows = sampling, tabulate(observed, data, varying, taken)
+        self.columns, self.covariates = self.rows.indexed.keys(), list(covariates)
+        for symbol in covariates:
+            if symbol in region.spans or not (symbol.is_Matrix or symbol in sampling.symbols):
+                raise DataError(
+                    f"the covariate {symbol} is a parameter, or is not in the likelihood, whose "
+                    f"symbols are {names(sampling.symbols)}; use the very same symbol"
+                )
+        self.per_row: Terms = {}
+        self._constant, self._barriers = ZERO, ZERO
+        self.kernel = Kernel({}, ZERO, region)
+        if self.rows.size != 0:
+            region = self._restricted(region)
+            if (x := region.empty_for()) is not None:
+                raise ImpossibleData(
+                    f"no {x} that the prior allows can give these data; widen the prior"
+                )
+            self.kernel = self._summed(region, inexact or sampling.inexact)
+
+    @cached_property
+    def log_constant(self) -> Expr:
+        return self.rows.totals([self._constant])[0] if self._constant != 0 else ZERO
+
+    def _summed(self, region: Region, inexact: bool) -> Kernel:
+        separate = region.separator(whole=self.columns)
+        self.per_row = separate(self.sampling.log_density.xreplace(self.fixed))
+        self._constant = self.per_row.pop(ONE, ZERO)
+        tangled = {b: c for b, c in self.per_row.items() if b.free_symbols & self.columns}
+        apart = {b: c for b, c in self.per_row.items() if b not in tangled}
+        self._check_finite([self._constant, *apart.values()])
+        terms = [dict(zip(apart, self.rows.totals(list(apart.values())), strict=True))]
+        rest, row_sums = joined(tangled), list[RowSum]()
+        rows = self.rows
+        if not isinstance(rows, Rows):
+            terms += [{rows.sum_sign(rest, rows.size): ONE}] * bool(tangled)
+        elif tangled and (len(rows.floats) < len(rows.columns) or rows.is_few(_FEW_ROWS)):
+            separate = region.separator()
+            terms += [separate(count * rest.xreplace(row)) for row, count in rows.written()]
+            rest = ZERO
+        if isinstance(rows, Rows) and rest + self._barriers != 0:
+            row_sums.append(rows.row_sum(rest + self._barriers, rest))
+        total = added(terms)
+        inexact = inexact or rows.is_rounded
+        return Kernel(total, total.pop(ONE, ZERO), region, inexact, tuple(row_sums))
+
+    def _check_finite(self, summands: list[Expr]) -> None:
+        """A log-normal observation of 0, say, is within the bounds but has no density."""
+        if isinstance(self.rows, Rows):
+            terms = (term for summand in summands for term in sp.Add.make_args(summand))
+            for term in terms:
+                factors = [f for f in sp.Mul.make_args(term) if f.free_symbols & self.columns]
+                part = sp.Mul(*factors)
+                risky = part.has(Log, sp.log) or not part.is_polynomial(*self.columns)
+                if (
+                    risky
+                    and not part.has(LogGamma)
+                    and part.free_symbols <= self.rows.floats.keys()
+                ):
+                    self.rows.finite(part)
+
+    def _restricted(self, region: Region) -> Region:
+        """Check the data, and cut the region down to the parameters that allow them."""
+        stated = [*self.sampling.possible, *self.sampling.validity]
+        for condition in (c.xreplace(self.fixed) for c in stated):
+            if condition is sp.false:
+                raise DataError(f"the covariates {self.fixed} make the likelihood invalid")
+            if condition.free_symbols.isdisjoint(self.columns):
+                region = region.where(condition)
+            elif condition.free_symbols.isdisjoint(region.spans):
+                self._check(condition)
+            elif not integer_in(condition):
+                region = self._bounded(region, condition)
+        return region
+
+    def _check(self, condition: Expr) -> None:
+        rows = self.rows
+        if not isinstance(rows, Rows):
+            return
+        if condition.free_symbols <= rows.floats.keys():
+            holds = evaluate(condition, rows.floats)
+        elif rows.boxed:
+            holds = [condition.xreplace(rows.row(k)) is not sp.false for k in range(rows.length)]
+        else:
+            return
+        if not np.all(holds):
+            whole = integer_in(condition)
+            rule = (
+                f"{whole} is a whole number"
+                if whole
+                else f"{condition.lhs} {condition.rel_op} {condition.rhs}"
+            )
+            name = type(self.sampling.distribution).__name__
+            raise rows.fault(int(np.argmin(holds)), f"but {name} needs that {_bare(rule)}")
+
+    def _bounded(self, region: Region, condition: Expr) -> Region:
+        rows, line = self.rows, region.linear(condition)
+        if not isinstance(rows, Rows):
+            if line and (sign := sign_of(line[1], line[2])):
+                bound = (-line[2] / line[1]).xreplace(rows.indexed)
+                bound = Extreme(bound, rows.size, sp.S(sign)) if bound.has(sp.Indexed) else bound
+                return region.bounded(line[0], bound, sign)
+            if region.implies(condition):
+                return region
+            return replace(
+                region, conditions=region.conditions | {condition.xreplace(rows.indexed)}
+            )
+        if line and (line[1].free_symbols | line[2].free_symbols) <= rows.floats.keys():
+            return self._bounded_by_rows(region, rows, *line)
+        if region.implies(condition):
+            return region
+        if line or len(rows.floats) < len(rows.columns) or rows.is_few(_FEW_ROWS):
+            for row, _ in rows.written():
+                region = region.where(condition.xreplace(row))
+        else:
+            self._barriers += barrier(condition)
+        return region
+
+    def _bounded_by_rows(
+        self, region: Region, rows: Rows, x: Expr, slope: Expr, intercept: Expr
+    ) -> Region:
+        slopes, intercepts = rows.finite(slope), rows.finite(intercept)
+        if (never := (slopes == 0) & (intercepts < 0)).any():
+            raise rows.fault(int(never.argmax()), f"which no value of {x} allows")
+        for sign in (1, -1):
+            if (places := np.flatnonzero(sign * slopes > 0)).size:
+                place = int(places[np.argmin(intercepts[places] / np.abs(slopes[places]))])
+                low, high = region.spans[x]
+                region = region.bounded(x, (-intercept / slope).xreplace(rows.row(place)), sign)
+                if region.empty_for():
+                    raise ImpossibleData(
+                        str(rows.fault(place, f"which no {x} from {low} to {high} allows")),
+                        value=rows.fault(place, "").value,
+                    )
+        return region
+
+
+class ImpossibleData(DataError):
+    """The prior gives the data no probability."""
+
+
+def _bare(text: str) -> str:
+    return text.replace("_x", "x")

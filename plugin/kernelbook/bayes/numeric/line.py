@@ -1,0 +1,307 @@
+"""Quadrature in log space for one continuous variable.
+
+A geometric scan brackets each peak, however far or narrow. Gauss–Legendre panels are halved until
+each is resolved. Beyond the scan a tail is a power law, whose slope says whether it converges.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from numpy.polynomial import legendre
+
+from kernelbook.bayes.distribution import Distribution
+from kernelbook.bayes.errors import ConvergenceError, ImproperError, ModelError
+from kernelbook.bayes.region import Span
+from kernelbook.bayes.values import Floats
+
+LogFunction = Callable[[Floats], Floats]
+
+_NODES, _WEIGHTS = legendre.leggauss(16)
+_TO_SERIES = np.linalg.inv(legendre.legvander(_NODES, len(_NODES) - 1)).T
+_RUNGS = 4.0 ** np.arange(-100, 101)
+_NEGLIGIBLE = 38  # in log units
+_MAX_PEAKS = 64
+# The tolerance for a panel, how far the scan is trusted, and the most panels.
+_FINE, _ROUGH = (1e-9, 1e60, 4000), (1e-6, 1e7, 300)
+_FLAT = 3e-4  # a tail whose mass falls more slowly than distance^-_FLAT diverges
+
+
+class Numerical(Distribution):
+    """A distribution that is known only through numbers."""
+
+    low: float
+    high: float
+
+    @property
+    def support(self) -> Span:
+        return sp.S(self.low), sp.S(self.high)
+
+    def tex(self) -> str:
+        return r"\text{numerical}"
+
+    def __repr__(self) -> str:
+        return f"<numerical distribution from {self.low:g} to {self.high:g}>"
+
+
+class Tail:
+    """What lies beyond the outermost edge: `log_mass`, falling as a power of the distance."""
+
+    def __init__(self, edges: Floats, logs: Floats, end: float, origin: float) -> None:
+        """`edges` run towards the `end` of the range, and `logs` are the integrand there."""
+        self.edge, self.anchor = edges[-1], end if math.isfinite(end) else origin
+        self.log_mass, self.power, self.steady = -math.inf, 1.0, True
+        if logs[-1] == -np.inf:
+            return
+        with np.errstate(all="ignore"):
+            distances = np.log(np.abs(edges - self.anchor))
+            masses, gone = logs + distances, np.abs(distances[-1] - distances)
+            near, far = (np.flatnonzero(gone >= gap)[-1:] for gap in (2.5, 5))
+            if not far.size:
+                near = far = np.array([0])
+            decay, earlier = ((masses[k[0]] - masses[-1]) / gone[k[0]] for k in (near, far))
+        self.log_mass = masses[-1] - math.log(decay) if decay > _FLAT else math.inf
+        self.power = decay if math.isfinite(end) else -decay
+        self.steady = abs(decay - earlier) < 1e-3 * abs(decay)
+
+    def share_beyond(self, x: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            return np.abs((x - self.anchor) / (self.edge - self.anchor)) ** self.power  # type: ignore[no-any-return]
+
+
+class Line(Numerical):
+    """The distribution whose density is proportional to `exp(log_kernel)`.
+
+    A kernel that is itself a numerical integral is `rough`: it is trusted less far and less finely.
+    """
+
+    def __init__(
+        self,
+        log_kernel: LogFunction,
+        span: tuple[float, float],
+        hints: Sequence[float] = (),
+        name: str = "x",
+        rough: bool = False,
+    ) -> None:
+        self._log_kernel, (self.low, self.high), self._name = log_kernel, span, name
+        self._tolerance, self._reach, self._most_panels = _ROUGH if rough else _FINE
+        self._seen: dict[tuple[float, float], Floats] = {}
+        self._edges, self._logs, self._peak = self._survey(hints)
+        self._panels, values, self._tails = self._integrate(np.zeros_like)
+        self.log_integral = _log_total(self._panels, values, self._tails)
+        for tail, end in zip(self._tails, span, strict=True):
+            if tail.log_mass == math.inf:
+                raise ImproperError(
+                    f"the density of {name} is improper: its integral diverges towards {end:g}; "
+                    "give more data or a proper prior",
+                    value=end,
+                )
+        self._densities = np.exp(values - self.log_integral)
+
+    def _survey(self, hints: Sequence[float]) -> tuple[Floats, Floats, float]:
+        """Edges between which the kernel is monotonic, its values there, and its highest point."""
+        x = scan_points(self.low, self.high, hints)
+        logs = self._log_kernel(x)
+        x, logs = x[logs < np.inf], logs[logs < np.inf]
+        if len(x) < 3 or logs.max() == -np.inf:
+            raise ModelError(f"the density of {self._name} is zero wherever it was tried")
+        rises = (logs[1:-1] >= logs[:-2]) & (logs[1:-1] >= logs[2:]) & (logs[1:-1] > -np.inf)
+        rises &= np.minimum(logs[:-2], logs[2:]) < logs[1:-1] - 1e-6
+        places = 1 + np.flatnonzero(rises)
+        places = places[np.argsort(-logs[places])[:_MAX_PEAKS]]
+        if places.size:
+            peaks, widths = zoom(
+                lambda grid, _: self._log_kernel(grid), *x[[places - 1, places, places + 1]]
+            )
+            steps = widths[:, None] * 4.0 ** np.arange(40)
+            steps[steps > (x[places + 1] - x[places - 1])[:, None]] = 0
+            more = np.setdiff1d([peaks[:, None] + steps, peaks[:, None] - steps], x)
+            more = more[(more > x[0]) & (more < x[-1])]
+            x, first = np.unique(np.append(x, more), return_index=True)
+            logs = np.append(logs, self._log_kernel(more))[first]
+            x, logs = x[logs < np.inf], logs[logs < np.inf]
+        heaviest = int(np.argmax(logs + np.log(np.gradient(x))))
+        size, keep = x[heaviest], np.ones(len(x), dtype=bool)
+        for end in filter(math.isfinite, (self.low, self.high)):
+            keep &= np.abs(x - end) >= abs(size - end) / self._reach
+        keep &= np.abs(x - size) <= (abs(size) + np.gradient(x)[heaviest] + 1e-3) * self._reach
+        return x[keep], logs[keep], float(x[np.argmax(logs)])
+
+    def _integrate(self, log_weight: LogFunction) -> tuple[Floats, Floats, tuple[Tail, Tail]]:
+        """Panels, and at their nodes the logarithm of weight × kernel."""
+        edges, logs = self._edges, self._logs + log_weight(self._edges)
+        origin = next(filter(math.isfinite, (self.low, self.high)), 0.0)
+        tails = (
+            Tail(edges[::-1], logs[::-1], self.low, origin),
+            Tail(edges, logs, self.high, origin),
+        )
+        widths = np.log(np.diff(edges))
+        most, least = (widths + pick(logs[:-1], logs[1:]) for pick in (np.maximum, np.minimum))
+        wanted = most > max(least.max(), most.max() - 10) - _NEGLIGIBLE
+        panels = np.column_stack([edges[:-1], edges[1:]])[wanted]
+        if any(tail.log_mass == math.inf for tail in tails):
+            return panels[:0], np.empty((0, len(_NODES))), tails
+        for _ in range(80):
+            values = self._at_nodes(panels) + log_weight(_nodes(panels))
+            total = _log_total(panels, values, tails)
+            scaled = np.exp(values - total) * np.diff(panels)
+            errors = np.abs(scaled @ _TO_SERIES[:, -2:]).sum(axis=1)
+            # Rounding in the kernel, and in the nodes themselves, is not worth chasing.
+            noise = 4e-16 * np.abs(np.maximum(values, -1e300)).min(axis=1)
+            noise += 4e-16 * np.abs(panels).max(axis=1) / np.diff(panels)[:, 0]
+            split = errors > self._tolerance + 8 * noise * scaled.max(axis=1)
+            if not split.any() or len(panels) > self._most_panels:
+                break
+            low, high = panels[split].T
+            middle = (low + high) / 2
+            panels = np.vstack([panels[~split], np.c_[low, middle], np.c_[middle, high]])
+            panels = panels[np.argsort(panels[:, 0])]
+        else:
+            errors = np.array([1.0])
+        doubtful = sum(math.exp(tail.log_mass - total) for tail in tails if not tail.steady)
+        if errors.sum() > 2e-3 or doubtful > 1e-4:
+            raise ConvergenceError(
+                f"quadrature over {self._name} did not converge: the density may be improper, or "
+                "too rough for floats; give a proper prior, or rescale the parameter"
+            )
+        return panels, values, tails
+
+    def _at_nodes(self, panels: Floats) -> Floats:
+        keys = [(low, high) for low, high in panels.tolist()]
+        if new := [key for key in keys if key not in self._seen]:
+            values = self._log_kernel(_nodes(np.array(new)))
+            self._seen.update(zip(new, np.where(values < np.inf, values, -np.inf), strict=True))
+        return np.array([self._seen[key] for key in keys])
+
+    def _average(self, weight: Callable[[Floats], Floats]) -> float:
+        """Of the positive part of a function."""
+        with np.errstate(divide="ignore"):
+            if not (weight(self._edges[self._logs > -np.inf]) > 0).any():
+                return 0.0
+            parts = self._integrate(lambda x: np.log(np.maximum(weight(x), 0)))
+        return math.exp(_log_total(*parts) - self.log_integral)
+
+    @cached_property
+    def _mean(self) -> float:
+        x, weights = self.nodes()
+        centre = self._edges[np.argmin(np.abs(self._edges - x[np.argmax(weights)]))]
+        above, below = self._average(lambda x: x - centre), self._average(lambda x: centre - x)
+        return float(centre) + above - below
+
+    def summarise(self, what: str) -> float:
+        if what == "mode":
+            return self._mode()
+        if what == "mean" or not math.isfinite(mean := self._mean):
+            return self._mean if what == "mean" else abs(self._mean)
+        return self._average(lambda x: (x - mean) ** 2)
+
+    def _mode(self) -> float:
+        x = np.append(self._edges, _nodes(self._panels))
+        logs = np.append(self._logs, self._at_nodes(self._panels))
+        order = np.argsort(x)
+        x, logs = x[order], logs[order]
+        if logs.max() - logs.min() < 1e-12:
+            return math.nan
+        for place, end in ((0, self.low), (-1, self.high)):
+            if logs[place] >= logs.max() - 1e-13:
+                return end
+        best = int(np.argmax(logs))
+        around = x[best - 1 : best + 2, None]
+        return float(zoom(lambda grid, _: self._log_kernel(grid), *around, drop=1e-13)[0][0])
+
+    def nodes(self) -> tuple[Floats, Floats]:
+        """Points and their probabilities."""
+        weights = (self._densities * _WEIGHTS * np.diff(self._panels) / 2).ravel()
+        beyond = [math.exp(tail.log_mass - self.log_integral) for tail in self._tails]
+        x = np.append(_nodes(self._panels), [tail.edge for tail in self._tails])
+        return x, np.append(weights, beyond)
+
+    def log_pdf_at(self, x: Floats) -> Floats:
+        logs = self._log_kernel(x) - self.log_integral
+        return np.where((x >= self.low) & (x <= self.high) & ~np.isnan(logs), logs, -np.inf)
+
+    @cached_property
+    def _integrals(self) -> tuple[Floats, Floats]:
+        series = self._densities @ _TO_SERIES * np.diff(self._panels) / 2
+        return legendre.legint(series.T, lbnd=-1), np.append(0, np.cumsum(2 * series[:, 0]))
+
+    def cdf_at(self, x: Floats) -> Floats:
+        series, before = self._integrals
+        place = np.maximum(np.searchsorted(self._panels[:, 0], x, side="right") - 1, 0)
+        low, high = self._panels[place].T
+        within = 2 * (np.clip(x, low, high) - low) / (high - low) - 1
+        first, last = self._tails
+        left, right = (math.exp(tail.log_mass - self.log_integral) for tail in self._tails)
+        with np.errstate(invalid="ignore"):
+            return np.select(
+                [x < first.edge, x > last.edge],
+                [left * first.share_beyond(x), 1 - right * last.share_beyond(x)],
+                left + before[place] + legendre.legval(within, series[:, place], tensor=False),
+            )
+
+    def draw(self, rng: np.random.Generator, size: int) -> Any:
+        """By a fine table of the cdf; draws in the far tails are solved for."""
+        x = (self._panels[:, :1] + np.diff(self._panels) * np.linspace(0, 1, 257)).ravel()
+        table, levels = np.maximum.accumulate(self.cdf_at(x)), rng.random(size)
+        draws = np.interp(levels, table, x)
+        if (outside := (levels < table[0]) | (levels > table[-1])).any():
+            draws[outside] = self.quantile(levels[outside])
+        return draws
+
+
+def _nodes(panels: Floats) -> Floats:
+    return panels[:, :1] + np.diff(panels) * (_NODES + 1) / 2  # type: ignore[no-any-return]
+
+
+def _log_total(panels: Floats, values: Floats, tails: tuple[Tail, Tail]) -> float:
+    logs = np.append(values + np.log(np.diff(panels) * _WEIGHTS / 2), [t.log_mass for t in tails])
+    top = logs.max()
+    return float(top + np.log(np.exp(logs - top).sum()) if np.isfinite(top) else top)
+
+
+def scan_points(low: float, high: float, hints: Sequence[float]) -> Floats:
+    """Geometric ladders from zero and from each finite end."""
+    points = [np.asarray(hints, dtype=float)]
+    if low < 0 < high:
+        points += [np.zeros(1), _RUNGS[94:], -_RUNGS[94:]]
+    span = high - low
+    for end, sign in ((low, 1), (high, -1)):
+        if math.isfinite(end):
+            steps = _RUNGS * (span / 2 if math.isfinite(span) else 1)
+            nearest = max(min(abs(end) * 1e-13, span * 1e-3), abs(end) * 1e-15)
+            points.append(end + sign * steps[steps > nearest])
+    x = np.unique(np.concatenate(points))
+    return x[(x > low) & (x < high)]  # type: ignore[no-any-return]
+
+
+def zoom(
+    function: Callable[[Floats, Any], Floats],
+    left: Floats,
+    middle: Floats,
+    right: Floats,
+    drop: float = 0.5,
+) -> tuple[Floats, Floats]:
+    """Narrow brackets around peaks, until the logarithm falls by less than `drop` across each.
+
+    `function` takes a row of points for each bracket still open, and the numbers of those brackets.
+    """
+    points, active = np.column_stack([left, middle, right]), np.arange(len(middle))
+    fractions = np.linspace(0, 1, 5)
+    for _ in range(120):
+        left, middle, right = points[active].T[..., None]
+        grid = np.hstack(
+            [left + (middle - left) * fractions[:-1], middle + (right - middle) * fractions]
+        )
+        logs = function(grid, active)
+        logs = np.where(logs < np.inf, logs, -np.inf)
+        best = np.where(logs[:, 4] >= logs.max(axis=1), 4, np.clip(logs.argmax(axis=1), 1, 7))
+        around = best[:, None] + np.arange(-1, 2)
+        points[active], heights = (np.take_along_axis(a, around, axis=1) for a in (grid, logs))
+        steep = heights.min(axis=1) < heights[:, 1] - drop - 1e-14 * np.abs(heights[:, 1])
+        wide = points[active, 2] - points[active, 0] > 1e-14 * np.abs(points[active, 1])
+        if not (active := active[steep & wide]).size:
+            break
+    return points[:, 1], (points[:, 2] - points[:, 0]) / 2

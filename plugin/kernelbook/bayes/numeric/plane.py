@@ -1,0 +1,157 @@
+"""Two variables: the inner one is integrated out, for many values of the outer one at once."""
+
+from typing import Any
+
+import numpy as np
+
+from kernelbook.bayes.errors import ConvergenceError, ImproperError
+from kernelbook.bayes.evaluate import evaluate
+from kernelbook.bayes.numeric.line import Line, zoom
+from kernelbook.bayes.numeric.scales import constrain
+from kernelbook.bayes.numeric.target import Target
+from kernelbook.bayes.terms import Separator, joined
+from kernelbook.bayes.values import Floats
+
+_UNBOUNDED = 16.0 ** np.arange(-2, 26)
+_LOGARITHMIC = np.array([1, 2, 4, 8, 12, 16, 22, 28, 40, 64, 100, 160, 250.0])
+_STRETCH = np.arange(-36.0, 37, 2)
+_NEGLIGIBLE = 30  # in log units
+_MOST_NODES = 1025
+
+
+class Slices:
+    """The kernel along the inner variable, at each of some values of the outer one.
+
+    In the inner variable's unbounded scale u, the trapezoid rule runs over t, where
+    u = peak + width × sinh t.
+    """
+
+    def __init__(self, target: Target, outer: int, at: Floats) -> None:
+        self._target, self._outer, self._at = target, outer, at[:, None]
+        self._low, self._high = self._inner_span()
+        everything = np.arange(len(at))
+        scan = self._scan_points()
+        logs = self._logs(np.broadcast_to(scan, (len(at), len(scan))), everything)
+        best = np.clip(logs.argmax(axis=1), 1, len(scan) - 2)
+        peak, width = zoom(self._logs, scan[best - 1], scan[best], scan[best + 1])
+        self._peak, self._width = peak[:, None], width[:, None]
+        _, ladder = self._along(np.broadcast_to(_STRETCH, (len(at), len(_STRETCH))), everything)
+        top = ladder.max(axis=1, keepdims=True)
+        # Another peak, which only the scan saw, must lie within the range as well.
+        stretch = np.broadcast_to(_STRETCH, ladder.shape)
+        t = np.hstack([stretch, np.arcsinh((scan - self._peak) / self._width)])
+        matters = np.hstack([ladder, logs + np.log(self._width)]) >= top - _NEGLIGIBLE
+        self._first = np.where(matters, t, 0).min(axis=1, keepdims=True) - 2
+        self._last = np.where(matters, t, 0).max(axis=1, keepdims=True) + 2
+        self.unbounded = self._reaches_an_end(scan, logs, top[:, 0])
+
+    def _inner_span(self) -> tuple[Any, Any]:
+        """Its own range, cut by the conditions that are linear in it."""
+        x, y = (self._target.variables[k] for k in (self._outer, 1 - self._outer))
+        low, high = (np.full(self._at.shape, end) for end in self._target.spans[1 - self._outer])
+        for condition in self._target.region.conditions:
+            terms = Separator([y])(condition.gts - condition.lts)
+            slope = terms.pop(y, None)
+            if slope is not None and slope.is_number and not joined(terms).has(y):
+                bound = evaluate(-joined(terms) / slope, {x: self._at})
+                low, high = (
+                    (np.maximum(low, bound), high) if slope > 0 else (low, np.minimum(high, bound))
+                )
+        return low, high
+
+    def _scan_points(self) -> Floats:
+        if np.isfinite(self._low).all() or np.isfinite(self._high).all():
+            return np.concatenate([-_LOGARITHMIC[::-1], [0], _LOGARITHMIC])
+        hints = self._target.hints[self._target.variables[1 - self._outer]]
+        return np.unique([*-_UNBOUNDED, 0, *_UNBOUNDED, *hints[:: 1 + len(hints) // 12]])
+
+    def _reaches_an_end(self, scan: Floats, logs: Floats, top: Floats) -> Any:
+        """Whether mass is left at the furthest points where the kernel has a value."""
+        valued, masses = logs > -np.inf, logs + np.log(np.gradient(scan))
+        ends = valued.argmax(axis=1), len(scan) - 1 - valued[:, ::-1].argmax(axis=1)
+        rows = np.arange(len(logs))
+        return np.any([(masses[rows, k] > top - 9) & (np.abs(scan[k]) >= 28) for k in ends], axis=0)
+
+    def _point(self, u: Floats, rows: Any) -> tuple[Floats, Floats]:
+        y, slope = constrain(u, low := self._low[rows], high := self._high[rows])
+        at = self._at[rows]
+        with np.errstate(invalid="ignore"):
+            logs = self._target(*((y, at) if self._outer else (at, y))) + slope
+        return y, np.where((logs < np.inf) & (y > low) & (y < high), logs, -np.inf)
+
+    def _logs(self, u: Floats, rows: Any) -> Floats:
+        return self._point(u, rows)[1]
+
+    def _along(self, t: Floats, rows: Any) -> tuple[Floats, Floats]:
+        y, logs = self._point(self._peak[rows] + self._width[rows] * np.sinh(t), rows)
+        return y, logs + np.log(self._width[rows] * np.cosh(t))
+
+    def nodes(self, fractions: Floats, rows: Any = slice(None)) -> tuple[Floats, Floats]:
+        """Values of the inner variable across its range, and the log integrand over [0, 1]."""
+        length = self._last[rows] - self._first[rows]
+        y, logs = self._along(self._first[rows] + length * fractions, rows)
+        return y, logs + np.log(length)
+
+    def draw(self, rng: np.random.Generator) -> Floats:
+        """One value of the inner variable for each of the outer one."""
+        cells = 256
+        _, logs = self.nodes((np.arange(cells) + 0.5) / cells)
+        chosen = np.argmax(logs + rng.gumbel(size=logs.shape), axis=1)[:, None]
+        return self.nodes((chosen + rng.random(chosen.shape)) / cells)[0][:, 0]
+
+    def integrals(self) -> tuple[Floats, Floats]:
+        """The log integrals and their relative errors. The step is halved until they settle."""
+        count, active = 32, np.arange(len(self._at))
+        totals = _log_mean(self.nodes(np.arange(count) / count)[1])
+        errors = np.zeros(len(totals))
+        while active.size and 2 * count < _MOST_NODES:
+            between = _log_mean(self.nodes((np.arange(count) + 0.5) / count, active)[1])
+            with np.errstate(invalid="ignore"):
+                errors[active] = np.nan_to_num(np.abs(between - totals[active]) / 2, posinf=1)
+            totals[active] = np.logaddexp(totals[active], between) - np.log(2)
+            matters = totals[active] > totals.max() - 200
+            active, count = active[(errors[active] > 1e-6) & matters], 2 * count
+        return totals, errors
+
+
+def _log_mean(logs: Floats) -> Floats:
+    top = np.maximum(logs.max(axis=1), -1e300)
+    with np.errstate(divide="ignore"):
+        return top + np.log(np.exp(logs - top[:, None]).mean(axis=1))  # type: ignore[no-any-return]
+
+
+def marginal(target: Target, outer: int) -> Line:
+    """The distribution of one of two variables."""
+    x, y = target.variables[outer], target.variables[1 - outer]
+    errors: dict[float, float] = {}
+
+    def log_kernel(at: Floats) -> Floats:
+        if not at.size:
+            return at
+        with np.errstate(all="ignore"):
+            slices = Slices(target, outer, at.ravel())
+            totals, missed = slices.integrals()
+        errors.update(zip(at.ravel(), np.where(slices.unbounded, np.inf, missed), strict=True))
+        return totals.reshape(at.shape)
+
+    line = Line(log_kernel, target.spans[outer], target.hints[x], x.name, rough=True)
+    nodes, weights = line.nodes()
+    missed = np.array([errors[node] for node in nodes])
+    if weights[np.isinf(missed)].sum() > 1e-4:
+        raise ImproperError(
+            f"the density is improper, or nearly so: its integral over {y} does not settle; "
+            "give more data or a proper prior"
+        )
+    if weights @ np.minimum(missed, 1) > 1e-3:
+        raise ConvergenceError(
+            f"quadrature over {y} did not converge; simplify or rescale the model"
+        )
+    return line
+
+
+def require_agreement(first: Line | Any, second: Line) -> None:
+    if abs(first.log_integral - second.log_integral) > 2e-3 + 1e-14 * abs(first.log_integral):
+        raise ConvergenceError(
+            "quadrature gives different integrals in its two orders: the density may be improper "
+            "or have narrow peaks; give firmer priors or reparametrise"
+        )

@@ -1,0 +1,28 @@
+"""A bounded variable as a function of an unbounded one."""
+
+from typing import Any
+
+import numpy as np
+
+from kernelbook.bayes.values import Floats
+
+
+def constrain(u: Floats, low: Any, high: Any) -> tuple[Floats, Floats]:
+    """The variable, and the logarithm of its derivative. The ends may be arrays."""
+    below, above = np.isfinite(low).all(), np.isfinite(high).all()
+    with np.errstate(all="ignore"):
+        if below and above:
+            rise, fall = -np.logaddexp(0, -u), -np.logaddexp(0, u)
+            width = np.maximum(high - low, 0)
+            x = np.where(u < 0, low + width * np.exp(rise), high - width * np.exp(fall))
+            return x, np.log(width) + rise + fall
+        if below or above:
+            return (low + np.exp(u) if below else high - np.exp(u)), u
+    return u, np.zeros_like(u)
+
+
+def unconstrain(x: Floats, low: float, high: float) -> Floats:
+    with np.errstate(all="ignore"):
+        if np.isfinite(low):
+            return np.log(x - low) - (np.log(high - x) if np.isfinite(high) else 0)  # type: ignore[no-any-return]
+        return np.log(high - x) if np.isfinite(high) else x

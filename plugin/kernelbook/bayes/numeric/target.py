@@ -1,0 +1,138 @@
+"""A kernel as a function of floats, arranged so that it keeps its digits."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from kernelbook.bayes.distribution import require_numbers
+from kernelbook.bayes.errors import ModelError
+from kernelbook.bayes.evaluate import Values, evaluate
+from kernelbook.bayes.kernels import Kernel, RowSum
+from kernelbook.bayes.region import Region, barrier
+from kernelbook.bayes.special import Expr
+from kernelbook.bayes.terms import ONE, ZERO, Separator, Terms, added, joined
+from kernelbook.bayes.values import Floats, to_float
+
+_CELLS = 200_000  # points × observations evaluated at once
+_MAX_HINTS = 60
+
+
+class Target:
+    """The log kernel, less `offset`. It is nan where cancellation leaves too few digits."""
+
+    def __init__(self, kernel: Kernel) -> None:
+        if unknowns := kernel.unknowns:
+            require_numbers(*unknowns)
+        self.region, self.derived = _without_equalities(kernel.region)
+        self.variables = list(self.region.spans)
+        self.spans = [(to_float(low), to_float(high)) for low, high in self.region.spans.values()]
+        self.hints: dict[Expr, list[float]] = {x: [] for x in kernel.variables}
+        self._centres: dict[Expr, tuple[Expr, float]] = {}
+        terms = self._centred(kernel.terms, kernel.variables)
+        self.offset = kernel.log_constant + terms.pop(ONE, ZERO)
+        self._summands = [weight * basis for basis, weight in terms.items()]
+        self._summands += [barrier(condition) for condition in self.region.conditions]
+        self._rows = kernel.rows
+        for basis in kernel.terms:
+            self._note_roots(basis, {})
+        for rows in kernel.rows:
+            self._note_roots(rows.summand, rows.columns)
+
+    def values(self, point: Sequence[Any]) -> dict[Expr, Any]:
+        """Every variable, from the free ones."""
+        values = dict(zip(self.variables, point, strict=True))
+        return values | {x: evaluate(formula, values) for x, formula in self.derived.items()}
+
+    def __call__(self, *point: Any) -> Floats:
+        arrays = np.broadcast_arrays(*point)
+        values = self.values([array.ravel() for array in arrays])
+        values |= {gap: values[x] - centre for gap, (x, centre) in self._centres.items()}
+        total, size = np.zeros((2, arrays[0].size))
+        with np.errstate(all="ignore"):
+            for summand in self._summands:
+                total += (part := evaluate(summand, values))
+                size += np.abs(part)
+            for rows in self._rows:
+                _add_rows(rows, values, total, size)
+            total[np.isnan(total)] = -np.inf
+            total[(size > 1e12) & (size > 1e7 * np.abs(total))] = np.nan
+        return total.reshape(arrays[0].shape)
+
+    def _centred(self, terms: Terms, variables: Sequence[Expr]) -> Terms:
+        """Each quadratic, such as −nμ²/2 + μΣx, rewritten exactly around its own centre."""
+        squared = [x for x in variables if any(x**2 in sp.Mul.make_args(b) for b in terms)]
+        groups: dict[Expr, Terms] = {}
+        for basis, weight in terms.items():
+            factors = sp.Mul.make_args(basis)
+            powers = [f for f in factors if f in squared or any(f == x**2 for x in squared)]
+            groups.setdefault(basis / sp.Mul(*powers), {})[sp.Mul(*powers)] = weight
+        parts = []
+        for factor, polynomial in groups.items():
+            moved = self._recentred(joined(polynomial), squared)
+            parts.append({basis * factor: weight for basis, weight in moved.items()})
+        return added(parts)
+
+    def _recentred(self, polynomial: Expr, squared: list[Expr]) -> Terms:
+        held = [x for x in squared if polynomial.has(x)]
+        terms = Separator(held)(polynomial)
+        if not any(x**2 in terms for x in held):
+            return terms
+        curvature = [
+            [to_float(terms.get(x * y, ZERO)) * (1 + (x == y)) for x in held] for y in held
+        ]
+        slope = [-to_float(terms.get(x, ZERO)) for x in held]
+        shifts = {}
+        for x, centre in zip(held, np.linalg.lstsq(curvature, slope)[0], strict=True):
+            self._centres[gap := sp.Dummy()] = x, centre
+            self.hints[x].append(centre)
+            shifts[x] = gap + sp.Rational(centre)
+        return Separator(self._centres)(polynomial.xreplace(shifts))
+
+    def _note_roots(self, expr: Expr, columns: Values) -> None:
+        """A narrow peak is likely where a piece such as θ − x is zero."""
+        for piece in expr.atoms(sp.Add):
+            if len(held := piece.free_symbols & self.hints.keys()) != 1:
+                continue
+            terms = Separator(held)(piece)
+            x = held.pop()
+            if terms.keys() == {ONE, x}:
+                root = -terms[ONE] / terms[x]
+            elif terms.keys() - {ONE} == {x, x**2}:
+                root = -terms[x] / (2 * terms[x**2])
+            else:
+                continue
+            roots = np.unique(evaluate(root, columns))
+            self.hints[x] += list(roots[:: 1 + len(roots) // _MAX_HINTS])
+
+
+def _add_rows(rows: RowSum, values: Values, total: Floats, size: Floats) -> None:
+    step = max(1, _CELLS // len(rows.counts))
+    for start in range(0, len(total), step):
+        chunk = slice(start, start + step)
+        cells = {**{x: array[chunk, None] for x, array in values.items()}, **rows.columns}
+        for summand in sp.Add.make_args(rows.summand):
+            part = evaluate(summand, cells)
+            part = part @ rows.counts if part.shape[-1] > 1 else part[..., 0] * rows.counts.sum()
+            total[chunk] += part
+            size[chunk] += np.abs(part)
+
+
+def _without_equalities(region: Region) -> tuple[Region, dict[Expr, Expr]]:
+    """On a simplex, the last variable follows from the others."""
+    derived: dict[Expr, Expr] = {}
+    spans, conditions = dict(region.spans), set(region.conditions)
+    for equality in (c for c in region.conditions if isinstance(c, sp.Eq)):
+        terms = Separator(spans)(equality.lhs - equality.rhs)
+        x = next((x for x in reversed(spans) if x in terms), None)
+        if x is None or not terms.keys() <= {ONE, *spans} or len(spans) == 1:
+            raise ModelError(f"the parameters must satisfy {equality}; solve that for one of them")
+        derived[x] = x - joined(terms) / terms[x]
+        low, high = spans.pop(x)
+        conditions = conditions - {equality} | {x >= low, x <= high}
+    conditions = {condition.xreplace(derived) for condition in conditions} - {sp.true}
+    reduced = Region(spans, region.integers)
+    for condition in sorted(conditions, key=sp.default_sort_key):
+        reduced = reduced.where(condition)
+    return reduced, derived

@@ -1,0 +1,213 @@
+"""The parameters, and their prior as kernels: one for each component of a mixture."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from kernelbook.bayes.combined import Mixture
+from kernelbook.bayes.distribution import Distribution
+from kernelbook.bayes.errors import ModelError, ParameterError
+from kernelbook.bayes.evaluate import evaluate
+from kernelbook.bayes.family import Family, flat
+from kernelbook.bayes.kernels import Kernel
+from kernelbook.bayes.likelihood import Sampling
+from kernelbook.bayes.numeric.line import scan_points
+from kernelbook.bayes.region import EVERYWHERE, Region
+from kernelbook.bayes.special import Expr, Log, log_of
+from kernelbook.bayes.terms import ONE
+from kernelbook.bayes.values import entries, exact, has_float, is_sequence, names, to_float
+
+MAX_COMPONENTS = 1000
+
+
+def read_blocks(parameters: Any) -> list[Expr]:
+    """Each parameter as a symbol, or as a vector or a symmetric matrix of symbols."""
+    given = parameters if isinstance(parameters, tuple | list | sp.Tuple) else [parameters]
+    blocks = [_block(parameter) for parameter in given]
+    symbols = [x for block in blocks for x in dict.fromkeys(flat(block))]
+    if not symbols or len(set(symbols)) < len(symbols):
+        raise ModelError(f"the parameters are {parameters}; name each of them once")
+    return blocks
+
+
+def _block(parameter: Any) -> Expr:
+    if isinstance(parameter, sp.MatrixSymbol):
+        return entries(parameter.T if parameter.rows == 1 < parameter.cols else parameter)
+    if isinstance(parameter, sp.matrices.expressions.matexpr.MatrixElement):
+        return exact(parameter, "the parameter")
+    if is_sequence(parameter) and all(isinstance(x, sp.Symbol) for x in parameter):
+        return sp.ImmutableMatrix(parameter)
+    if not isinstance(parameter, sp.Symbol):
+        raise ModelError(f"the parameter is {parameter!r}; give a symbol, from `sympy.Symbol`")
+    return parameter
+
+
+@dataclass(frozen=True)
+class Factor:
+    """The prior of some parameters: a family at `variable`, or else an unnormalised density."""
+
+    blocks: list[Expr]
+    density: Any
+    variable: Any = None
+    inexact: bool = False
+
+
+@dataclass(frozen=True)
+class Component:
+    """`kernel` includes the component's weight."""
+
+    weight: Expr
+    factors: tuple[Factor, ...]
+    kernel: Kernel
+    is_cut: bool  # whether the likelihood is undefined on a part of the prior's range
+
+    @property
+    def is_normalised(self) -> bool:
+        return all(isinstance(factor.density, Family) for factor in self.factors)
+
+
+class Prior:
+    def __init__(self, given: Any, blocks: list[Expr], sampling: Sampling, covariates: Any) -> None:
+        self.given, self._blocks = given, blocks
+        self.shares = _shares(given, blocks)
+        choices = [_alternatives(density, own) for own, density in self.shares]
+        if np.prod([float(len(choice)) for choice in choices]) > MAX_COMPONENTS:
+            raise ModelError(f"the prior has more than {MAX_COMPONENTS:,} components; use fewer")
+        inexact = any(isinstance(d, Mixture) and d.inexact for _, d in self.shares)
+        self.components = []
+        for choice in product(*choices):
+            weight, factors = sp.Mul(*(w for w, _ in choice)), tuple(f for _, f in choice)
+            stated = region_of(factors, blocks)
+            region = sampling.valid_in(stated, covariates)
+            if (x := region.empty_for()) is not None:
+                raise ModelError(f"no {x} that the prior allows is valid in the likelihood")
+            logs = [_log_density(factor, region) for factor in factors]
+            rounds = inexact or any(factor.inexact for factor in factors)
+            kernel = Kernel.of(sp.Add(Log(weight), *logs), region, rounds)
+            self.components.append(Component(weight, factors, kernel, region.spans != stated.spans))
+
+    @cached_property
+    def symbols(self) -> set[Expr]:
+        kernels = [component.kernel for component in self.components]
+        parts = [part for k in kernels for part in (k.log_constant, *k.terms, *k.terms.values())]
+        return set().union(*(part.free_symbols for part in parts))
+
+    def marginal(self, x: Expr) -> Distribution | None:
+        """Where the prior states it outright."""
+        for blocks, density in self.shares:
+            if x in flat(blocks) and isinstance(density, Distribution):
+                if any(end.free_symbols for end in getattr(density, "values", {}).values()):
+                    return None
+                if density.scalar:
+                    return density
+                if isinstance(density, Family):
+                    return density.marginal(flat(density.arranged(blocks)).index(x))  # type: ignore[no-any-return]
+        return None
+
+
+def _shares(given: Any, blocks: list[Expr]) -> list[tuple[list[Expr], Any]]:
+    if not isinstance(given, Mapping):
+        return [(blocks, given)]
+    shares = [(read_blocks(key), density) for key, density in given.items()]
+    stated, wanted = [x for own, _ in shares for x in set(flat(own))], set(flat(blocks))
+    if set(stated) != wanted or len(stated) != len(wanted):
+        raise ModelError(
+            f"the prior is for {names(stated)} and the parameters are {names(wanted)}; "
+            "give each parameter one prior, under the very same symbol"
+        )
+    return shares
+
+
+def _alternatives(density: Any, blocks: list[Expr]) -> list[tuple[Expr, Factor]]:
+    if isinstance(density, Mixture):
+        return [
+            (weight * inner, factor)
+            for weight, member in zip(density.exact_weights, density.components, strict=True)
+            for inner, factor in _alternatives(member, blocks)
+            if weight != 0
+        ]
+    if hasattr(density, "update"):
+        raise ModelError(
+            "the prior is a posterior; call its `update(data)`, or give its `distribution`"
+        )
+    return [(ONE, read_factor(density, blocks))]
+
+
+def read_factor(density: Any, blocks: list[Expr]) -> Factor:
+    if not isinstance(density, Family):
+        if isinstance(density, Distribution | type) or density is None:
+            raise ModelError(
+                f"the density is {density!r}; give a family with its parameters, or an expression"
+            )
+        return Factor(blocks, exact(density, "the density"), inexact=has_float(density))
+    if (variable := density.arranged(blocks)) is None:
+        raise ModelError(
+            f"{density!r} does not fit the parameters {names(set(flat(blocks)))}; give a family of "
+            "their dimension, or a dict with a prior for each"
+        )
+    if own := density.log_density(density.template.variable).free_symbols & set(flat(blocks)):
+        raise ModelError(f"the prior of {names(own)} depends on itself; use another symbol in it")
+    return Factor(blocks, density, variable, density.inexact)
+
+
+def region_of(factors: tuple[Factor, ...], blocks: list[Expr]) -> Region:
+    """A family's support, or else what the symbols' assumptions say."""
+    region, ties = Region(dict.fromkeys(flat(blocks), EVERYWHERE)), []
+    for factor in factors:
+        if not isinstance(family := factor.density, Family):
+            region &= Region.assumed(flat(factor.blocks))
+            continue
+        own = family.region(factor.variable)
+        # An end that is another parameter is a condition on both.
+        spans = {}
+        for x, (low, high) in own.spans.items():
+            tied = [not end.free_symbols.isdisjoint(region.spans) for end in (low, high)]
+            ties += [tie for tie, held in zip((x >= low, x <= high), tied, strict=True) if held]
+            spans[x] = -sp.oo if tied[0] else low, sp.oo if tied[1] else high
+        region &= Region(spans, own.integers, own.conditions)
+        ties += family.conditions
+    for condition in ties:
+        region = region.where(condition)
+    return region
+
+
+def _log_density(factor: Factor, region: Region) -> Expr:
+    if isinstance(factor.density, Family):
+        return factor.density.log_density(factor.variable)
+    return checked_log(factor.density, region)
+
+
+def checked_log(density: Expr, region: Region) -> Expr:
+    """The logarithm of an author's density, which must not be negative in its range."""
+    if density.is_number and not (density > 0 and density.is_finite):
+        raise ParameterError(f"the density is {density}; give a positive one", value=density)
+    ends = [end for span in region.spans.values() for end in span]
+    if density.free_symbols <= region.spans.keys() and all(end.is_number for end in ends):
+        rng, points = np.random.default_rng(0), {}
+        for x, span in region.spans.items():
+            low, high = map(to_float, span)
+            scan = scan_points(low, high, [])
+            gaps = np.minimum(scan - low, high - scan)
+            scan = scan[
+                (gaps > 1e-3 * min(high - low, 1)) & (np.abs(scan) < 1e4 + 10 * np.abs(scan).min())
+            ]
+            chosen = rng.choice(scan, 200) if scan.size else np.full(200, (low + high) / 2)
+            points[x] = np.clip(np.round(chosen), low, high) if x in region.integers else chosen
+        wrong = np.broadcast_to(~(evaluate(density, points) >= -1e-12), 200)
+        for condition in region.conditions:
+            wrong = wrong & evaluate(condition, points)
+        for place in np.flatnonzero(wrong)[:10]:
+            value = density.evalf(subs={x: point[place] for x, point in points.items()})
+            if value.is_finite and not value.is_nonnegative:
+                where = ", ".join(f"{x} = {point[place]:g}" for x, point in points.items())
+                raise ParameterError(
+                    f"the density {density} is negative or not real at {where}; narrow the range "
+                    "with the symbol's assumptions, such as positive=True",
+                    value=density,
+                )
+    return log_of(density)

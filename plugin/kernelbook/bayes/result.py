@@ -1,0 +1,302 @@
+"""The posterior, and all that can be asked of it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from kernelbook.bayes import charts
+from kernelbook.bayes.closed import Closed, Mixed, normalise
+from kernelbook.bayes.distribution import Distribution, checked_size, square_root
+from kernelbook.bayes.errors import DataError, ImproperError, ModelError
+from kernelbook.bayes.family import Family, flat
+from kernelbook.bayes.kernels import Kernel
+from kernelbook.bayes.law import Law
+from kernelbook.bayes.likelihood import ImpossibleData, Likelihood, Sampling
+from kernelbook.bayes.predictive import mixed_predictive
+from kernelbook.bayes.prior import Component, Prior, read_blocks
+from kernelbook.bayes.recognition import Match
+from kernelbook.bayes.special import Expr, Log, visible
+from kernelbook.bayes.terms import ZERO
+from kernelbook.bayes.values import approximate, names, rounded, to_float
+from kernelbook.bayes.weights import exponential
+from kernelbook.document import Exhibit, Formula, Label, Plot, Showable, Table
+
+
+@dataclass(frozen=True)
+class Model:
+    blocks: list[Expr]
+    is_tuple: bool  # whether the parameters were given, and so are reported, as a tuple
+    prior: Prior
+    sampling: Sampling
+    seed: int
+
+
+@dataclass(frozen=True)
+class Branch:
+    """One component of the prior, and the likelihood of all the data on its range."""
+
+    component: Component
+    likelihood: Kernel
+    batches: tuple[Likelihood, ...] = ()
+
+    @cached_property
+    def kernel(self) -> Kernel:
+        return self.component.kernel * self.likelihood
+
+
+class Posterior(Showable):
+    """With several parameters, `mean`, `variance`, `sd`, `mode` and `sample` give tuples."""
+
+    def __init__(self, model: Model, branches: list[Branch]) -> None:
+        self.model, self.branches = model, branches
+        laws = [self._normalised(branch) for branch in branches]
+        self._inexact = any(branch.kernel.inexact for branch in branches)
+        self.law: Law = laws[0] if len(laws) == 1 else Mixed(laws, self._inexact)
+
+    @classmethod
+    def before_data(cls, model: Model) -> list[Branch]:
+        return [Branch(c, Kernel({}, ZERO, c.kernel.region)) for c in model.prior.components]
+
+    def _normalised(self, branch: Branch) -> Law:
+        component, (factor, *others) = branch.component, branch.component.factors
+        unchanged = (
+            not any(batch.rows.size != 0 for batch in branch.batches) and not component.is_cut
+        )
+        if unchanged and not others and isinstance(factor.density, Family):
+            found = Match(factor.density, factor.variable, Log(component.weight))
+            return Closed(found, branch.kernel)
+        return normalise(branch.kernel, self.model.blocks, self.model.seed)
+
+    def update(self, data: Any, covariates: Mapping[Expr, Any] | None = None) -> "Posterior":
+        """The posterior of all the data so far, and `data` too."""
+        if missing := self._covariates - set(covariates or ()):
+            raise DataError(f"the new data need {names(missing)} too; pass `covariates=`")
+        return Posterior(self.model, observe(self.model, self.branches, data, covariates or {}))
+
+    @property
+    def _covariates(self) -> set[Expr]:
+        return {symbol for batch in self.branches[0].batches for symbol in batch.covariates}
+
+    @property
+    def distribution(self) -> Any:
+        """The closed form, or None. For independent parameters it is a dict of them."""
+        return self.law.distribution
+
+    @property
+    def method(self) -> str:
+        """One of "exact", "quadrature" and "mcmc"; "none" if symbols bar numerical methods."""
+        return self.law.method
+
+    @property
+    def diagnostics(self) -> Any:
+        """After MCMC, its split R-hat and effective sample size; otherwise None."""
+        return self.law.diagnostics
+
+    @property
+    def kernel(self) -> Kernel:
+        """Likelihood times prior."""
+        if len(self.branches) > 1:
+            raise ModelError("a mixture has a kernel for each component; see `derivation`")
+        branch = self.branches[0]
+        return replace(branch.kernel, log_constant=branch.kernel.log_constant + self._data_constant)
+
+    @property
+    def size(self) -> Expr:
+        """The number of observations."""
+        return sp.Add(*(batch.rows.size for batch in self.branches[0].batches))
+
+    def marginal(self, parameter: Any) -> Distribution:
+        blocks = read_blocks(parameter)
+        block = blocks[0] if len(blocks) == 1 else sp.ImmutableMatrix(flat(blocks))
+        if not set(flat(block)) <= (known := set(flat(self.model.blocks))):
+            raise ModelError(f"{parameter} is no parameter here; use one of {names(known)}")
+        return self.law.marginal(block)
+
+    @cached_property
+    def _only(self) -> Distribution:
+        x, *others = symbols = dict.fromkeys(flat(self.model.blocks))
+        if others:
+            raise ModelError(f"the parameters are {names(symbols)}; take `.marginal({x})` first")
+        return self.law.marginal(x)
+
+    def _each(self, value: Callable[[Expr], Any]) -> Any:
+        def shaped(block: Expr) -> Any:
+            if not block.is_Matrix:
+                return value(block)
+            cells = [value(x) for x in block]
+            if isinstance(cells[0], np.ndarray):
+                return np.stack(cells, -1).reshape(-1, *block.shape[: 1 + (block.cols > 1)])
+            if block.cols == 1:
+                return tuple(cells)
+            floats = all(isinstance(cell, float) for cell in cells)
+            return np.reshape(cells, block.shape) if floats else sp.Matrix(*block.shape, cells)
+
+        parts = tuple(map(shaped, self.model.blocks))
+        return parts if self.model.is_tuple else parts[0]
+
+    @cached_property
+    def mean(self) -> Any:
+        return self._each(lambda x: self.law.summary("mean", x))
+
+    @cached_property
+    def variance(self) -> Any:
+        return self._each(lambda x: self.law.summary("variance", x))
+
+    @property
+    def sd(self) -> Any:
+        return square_root(self.variance)
+
+    @cached_property
+    def mode(self) -> Any:
+        """The joint density's highest point."""
+        return self._each(self.law.mode().__getitem__)
+
+    @property
+    def median(self) -> Any:
+        return self._only.median
+
+    def pdf(self, x: Any) -> Any:
+        return self._only.pdf(x)
+
+    def cdf(self, x: Any) -> Any:
+        return self._only.cdf(x)
+
+    def quantile(self, q: Any) -> Any:
+        return self._only.quantile(q)
+
+    def interval(self, mass: Any = 0.95) -> tuple[float, float]:
+        """The equal-tailed interval."""
+        return self._only.interval(mass)
+
+    def hdi(self, mass: Any = 0.95) -> tuple[float, float]:
+        """The shortest interval that holds `mass`."""
+        return self._only.hdi(mass)
+
+    def sample(self, size: int, seed: int = 0) -> Any:
+        return self._each(
+            self.law.draw(np.random.default_rng(seed), checked_size(size)).__getitem__
+        )
+
+    @cached_property
+    def _data_constant(self) -> Expr:
+        return sp.Add(*(batch.log_constant for batch in self.branches[0].batches))
+
+    @cached_property
+    def _before(self) -> "Posterior":
+        try:
+            return Posterior(self.model, self.before_data(self.model))
+        except ImproperError:
+            raise ImproperError(
+                "the prior is improper, so it has no evidence or prior predictive; give a proper one"
+            ) from None
+
+    @cached_property
+    def held_log_evidence(self) -> Expr:
+        stated = all(component.is_normalised for component in self.model.prior.components)
+        prior = ZERO if stated else self._before.law.log_integral
+        return self.law.log_integral + self._data_constant - prior
+
+    @property
+    def is_inexact(self) -> bool:
+        return self._inexact or any(b.rows.is_rounded for b in self.branches[0].batches)
+
+    @property
+    def evidence(self) -> Any:
+        """The probability, or density, of all the data."""
+        return _from_log(self.held_log_evidence, self.is_inexact)
+
+    @property
+    def log_evidence(self) -> Any:
+        """A float, unless it holds symbols."""
+        value = self.held_log_evidence
+        return to_float(value) if value.is_number else rounded(value, self.is_inexact)
+
+    def predict(self, covariates: Mapping[Expr, Any]) -> Distribution:
+        """The distribution of one more observation, at these values of the covariates."""
+        kernels, model = [branch.kernel for branch in self.branches], self.model
+        return mixed_predictive(self.law, kernels, model.blocks, model.sampling, covariates)
+
+    @cached_property
+    def predictive(self) -> Distribution:
+        """The distribution of one more observation. Covariates stay as symbols."""
+        return self.predict({})
+
+    @property
+    def prior_predictive(self) -> Distribution:
+        return self._before.predictive
+
+    @cached_property
+    def derivation(self) -> Showable:
+        """The steps, which are checked when they are first shown."""
+        from kernelbook.bayes.derivation import Derivation
+
+        return Derivation(self)
+
+    def plot(
+        self,
+        parameter: Any = None,
+        *,
+        caption: Label = "",
+        x_label: Label = "",
+        x_range: tuple[Any, Any] | None = None,
+    ) -> Plot:
+        """Prior, likelihood and posterior. Of several parameters, name one for its marginal."""
+        density = self._only if parameter is None else self.marginal(parameter)
+        x = flat(self.model.blocks if parameter is None else read_blocks(parameter))[0]
+        return charts.plot(self, x, density, caption, x_label, x_range)
+
+    def summary(self, mass: Any = 0.95, *, caption: Label = "", format: str = "") -> Table:
+        """A row for each parameter: mean, sd, median and the equal-tailed interval."""
+        return charts.summary(self, mass, caption, format)
+
+    def exhibit(self) -> Exhibit:
+        if isinstance(self.distribution, Distribution):
+            return self.distribution.exhibit()
+        return Formula(self.kernel.tex()) if self.method == "none" else self.summary().exhibit()
+
+    def __repr__(self) -> str:
+        return f"<Posterior {self.distribution or f'of {names(set(flat(self.model.blocks)))} by {self.method}'}>"
+
+
+def observe(model: Model, branches: list[Branch], data: Any, covariates: Any) -> list[Branch]:
+    """The branches that the data leave possible."""
+    kept, seen, impossible = [], {}, None
+    data = list(data) if hasattr(data, "__next__") else data
+    for branch in branches:
+        region = branch.kernel.region
+        key = (*region.spans.items(), region.integers, region.conditions)
+        try:
+            if key not in seen:
+                seen[key] = Likelihood(model.sampling, region, data, covariates)
+        except ImpossibleData as error:
+            impossible = error
+            continue
+        batch = seen[key]
+        kept.append(
+            Branch(branch.component, branch.likelihood * batch.kernel, (*branch.batches, batch))
+        )
+    if impossible and not kept:
+        raise impossible
+    return kept
+
+
+def _from_log(logarithm: Expr, inexact: bool) -> Any:
+    value = exponential(logarithm, inexact)
+    if value.is_number and value.has(sp.Float):
+        value = approximate(value)
+        return float(value) if 1e-300 < value < 1e300 else value.evalf(15)
+    return rounded(visible(value), inexact)
+
+
+def bayes_factor(first: Posterior, second: Posterior) -> Any:
+    """The evidence of the first model over that of the second, for the same data."""
+    if first.size != second.size:
+        raise DataError(
+            f"the models have seen {first.size} and {second.size} observations; give both the same data"
+        )
+    ratio = first.held_log_evidence - second.held_log_evidence
+    return _from_log(ratio, first.is_inexact or second.is_inexact)
