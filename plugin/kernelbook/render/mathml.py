@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, fromstring, tostring
 from kernelbook.render.tex_dialect import ROLE_COLOURS
 
 _RELATIONS = frozenset("=∝≈∼<>≤≥≠≡≔⟹⟺⇒⇔")
-_OPERATORS = frozenset("+−×⋅·;,")
+_OPERATORS = frozenset("+−×⋅·⊗;,")
 _TALL = frozenset({"mfrac", "mtable", "munderover", "munder", "msqrt", "mroot"})
 _ROLES = {f"color:#{colour};": role for role, colour in ROLE_COLOURS.items()}
 _ACCENTS = {"\u20d7": "→", "~": "˜", "^": "ˆ", "\u0302": "ˆ", **{sign: sign for sign in "¯ˆ˜ˇ˙¨˘"}}
@@ -111,15 +111,17 @@ def _width(element: Element) -> float:
 
 
 def _split_into_runs(parent: Element) -> bool:
-    """Group children into rows between which a line may break: at relations first."""
-    runs = _runs(list(parent), _RELATIONS)
-    pieces = [
-        piece
-        for run in runs
-        for piece in (_runs(list(run), _OPERATORS) if _width(run) > _PHONE - 1 else [run])
-    ]
-    parent[:] = pieces
-    return len(pieces) > 1
+    """Group children into rows between which a line may break, at the weakest joints that do."""
+    runs = _runs(list(parent), frozenset())  # at wide spaces
+    for marks in (_RELATIONS, _OPERATORS):
+        fits = _SHORT if len(runs) == 1 and marks is _RELATIONS else _PHONE - 1
+        runs = [
+            piece
+            for run in runs
+            for piece in (_runs(list(run), marks) if _width(run) > fits else [run])
+        ]
+    parent[:] = runs
+    return len(runs) > 1
 
 
 def _runs(children: list[Element], marks: frozenset[str]) -> list[Element]:
