@@ -1,0 +1,66 @@
+"""A site as one file, to be read without a network."""
+
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import chdir, contextmanager
+from functools import partial
+from pathlib import Path
+
+from kernelbook.document import KernelbookError
+from kernelbook.export.archive import write_zip
+from kernelbook.export.building import build_site, choose_languages, read_config
+from kernelbook.export.chapters import Volume
+from kernelbook.export.epub import write_epub
+from kernelbook.export.pdf import find_browser, write_pdf
+
+
+def export(
+    kind: str, config_file: Path, language: str | None = None, output: str | None = None
+) -> list[Path]:
+    """Write a "zip", or a "pdf" or "epub" for each language; return the files written.
+
+    `output` is a file, or a folder: one that exists, or ends in a slash. By default it is `dist`
+    beside the config file.
+    """
+    config_file = config_file.parent.resolve() / config_file.name
+    target = Path(output).expanduser().absolute() if output else config_file.parent / "dist"
+    is_file = bool(output and not output.endswith(("/", os.sep)) and not target.is_dir())
+    if is_file and target.suffix.lower() not in (f".{kind}", ""):
+        raise KernelbookError(f"{target.name} is no name for a {kind}; end it in .{kind}")
+    write_book = partial(write_pdf, find_browser()) if kind == "pdf" else write_epub
+    with tempfile.TemporaryDirectory() as scratch, chdir(config_file.parent):
+        config = read_config(config_file, Path(scratch, "site"))
+        languages = choose_languages(config, language)
+        name = "-".join(re.findall(r"\w+", config.site_name.lower()))[:60] or "site"
+        site = build_site(config, with_theme=kind == "zip")
+        writers: dict[str, Callable[[Path], None]] = {}
+        if kind == "zip":
+            suffix = f".{languages[0]}" if language else ""
+            writers[f"{name}{suffix}.zip"] = partial(write_zip, site, languages, name)
+        else:
+            for code in languages[:1] if is_file else languages:
+                writers[f"{name}.{code}.{kind}"] = partial(write_book, Volume(site, code))
+        paths = [target] if is_file else [target / file for file in writers]
+        with _drafts(paths) as drafts:
+            for write, draft in zip(writers.values(), drafts, strict=True):
+                write(draft)
+    return paths
+
+
+@contextmanager
+def _drafts(paths: list[Path]) -> Iterator[list[Path]]:
+    """Files that take the place of `paths` only once every one of them is complete."""
+    folder = paths[0].parent
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".", dir=folder) as beside:
+            drafts = [Path(beside, path.name) for path in paths]
+            yield drafts
+            for draft, path in zip(drafts, paths, strict=True):
+                draft.replace(path)
+    except OSError as error:
+        raise KernelbookError(
+            f"cannot write to {folder}: {error.strerror}; name another place with --output"
+        ) from None

@@ -1,0 +1,41 @@
+"""Lays out flat what a reader of the site would click, drag or open."""
+
+from selectolax.lexbor import LexborNode
+
+from kernelbook.export.resources import replace
+
+_LEFT_OUT = """:is(.kb-code, .kb-languages, .headerlink, .md-tags, .toc, script, [hidden],
+    img[src$='#only-dark'], img[src$='#gh-dark-mode-only'])"""
+
+
+def unfold(body: LexborNode) -> None:
+    for node in body.css(_LEFT_OUT):
+        node.decompose()
+    for tabs in body.css(".tabbed-set"):
+        _list_tabs(tabs)
+    for control in body.css(".kb-control > input"):
+        control.replace_with(" = ")
+    for box in body.css("input[type=checkbox]"):
+        box.replace_with("☑ " if "checked" in box.attrs else "☐ ")
+    for details in body.css(".kb-mark:not(.kb-refuted) > div"):
+        details.decompose()
+    for details in body.css("details:not(.kb-fold)"):
+        details.attrs["class"] = f"admonition {details.attrs.get('class') or ''}"
+    for summary in body.css("summary"):
+        owner = (summary.parent.attrs.get("class") or "").split() if summary.parent else []
+        folded = "kb-heading" if "kb-fold" in owner else "admonition-title"
+        summary.attrs["class"] = "kb-verdict" if "kb-mark" in owner else folded
+
+
+def _list_tabs(tabs: LexborNode) -> None:
+    """Each tab's label, then its content."""
+    children = list(tabs.iter())
+    parts = [part for child in children for part in (child, *child.iter())]
+    labels = [part for part in parts if part.tag == "label"]
+    panes = [part for part in parts if part.attrs.get("class") == "tabbed-block"] or [
+        child for child in children if child.attrs.get("class") == "tabbed-content"
+    ]
+    for label, pane in zip(labels, panes, strict=False):
+        pane.attrs["class"] = "kb-tab"
+        pane.insert_before(label, move=True)
+        replace(label, f'<p class="kb-heading">{label.inner_html}</p>')
