@@ -2,13 +2,14 @@
 
 import io
 import logging
+import shlex
 import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
-from kernelbook.check import check_paths
+from kernelbook.check import check_paths, find_config
 from kernelbook.document import KernelbookError
 from kernelbook.reporting import FORMATS
 
@@ -21,6 +22,14 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except KernelbookError as error:
             raise click.ClickException(str(error)) from None
+
+
+_config_option = click.option(
+    "-f",
+    "--config-file",
+    type=click.Path(exists=True, path_type=Path),
+    help="The site's mkdocs.yml, or its folder. By default, the nearest one from here.",
+)
 
 
 @click.group(cls=_Commands)
@@ -42,3 +51,75 @@ def check(paths: tuple[Path, ...], style: str, verbose: bool) -> None:
     for line in FORMATS[style](reports):
         click.echo(line)
     sys.exit(1 if any(report.problems for report in reports) else 0)
+
+
+@main.command()
+@click.argument("kind", type=click.Choice(["zip", "pdf", "epub"], case_sensitive=False))
+@click.option("-l", "--language", metavar="CODE", help="Export this language alone.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(),
+    help="A file, for one language (the default one), or a folder. By default, dist/.",
+)
+@_config_option
+def export(kind: str, language: str | None, output: str | None, config_file: Path | None) -> None:
+    """Build the site, and write it as a zip, or as a book for each language."""
+    from kernelbook.export import export  # MkDocs is slow to import
+
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(levelname)s: %(message)s"))
+    logging.basicConfig(handlers=[handler], level=logging.WARNING)
+    for path in export(kind, _site_config(config_file), language, output):
+        click.echo(f"Wrote {_shown(path)}")
+
+
+@main.command()
+@click.argument("folder", metavar="[DIR]", required=False, type=click.Path(path_type=Path))
+@click.option("--article", metavar="NAME", help="Add a worked example to a site.")
+@click.option("-l", "--language", metavar="CODE", help="Write the article in this language alone.")
+@click.option(
+    "--source", metavar="URL", help="Where a new site's workflow installs Kernelbook from."
+)
+@_config_option
+def new(
+    folder: Path | None,
+    article: str | None,
+    language: str | None,
+    source: str | None,
+    config_file: Path | None,
+) -> None:
+    """Start a bilingual site in DIR, or add an article to one. Nothing is overwritten."""
+    from kernelbook.scaffold import new_article, new_site
+
+    if article is not None and source is None:
+        written = new_article(_site_config(config_file or folder), article, language)
+        steps = [f"kernelbook check {shlex.quote(_shown(written.files[0]))}"]
+    elif folder and not (language or config_file or article is not None):
+        written = new_site(folder, source)
+        steps = [f"cd {shlex.quote(_shown(folder))}"] * (_shown(folder) != ".") + ["mkdocs serve"]
+    else:
+        raise click.UsageError(
+            "use `kernelbook new DIR [--source URL]` for a site, "
+            "or `kernelbook new --article NAME [--language CODE]` for an article"
+        )
+    for line in [*(f"Wrote {_shown(path)}" for path in written.files), *written.notes]:
+        click.echo(line)
+    click.echo("\nNext:\n" + "\n".join(f"    {step}" for step in steps))
+
+
+def _site_config(given: Path | None) -> Path:
+    if given and given.is_file():
+        return given
+    start = (given or Path()).resolve()
+    if found := find_config(start):
+        return found
+    raise KernelbookError(
+        f"there is no mkdocs.yml in {start} or above it; name one with --config-file, "
+        "or start a site with `kernelbook new DIR`"
+    )
+
+
+def _shown(path: Path) -> str:
+    path = path.absolute()
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

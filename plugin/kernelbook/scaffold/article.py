@@ -1,0 +1,72 @@
+"""A worked example, added to a site."""
+
+import re
+import unicodedata
+from pathlib import Path
+
+from kernelbook.document import KernelbookError
+from kernelbook.document.settings import Settings
+from kernelbook.plugin import open_config, settings_of
+from kernelbook.scaffold.files import Written, create, refuse_existing, template
+from kernelbook.scaffold.navigation import with_page
+
+_NAME = re.compile(r"\w[\w-]*(/\w[\w-]*)*")
+_BLOCK = re.compile(r"```\w+ \w+ #([\w-]+).*?\n```", re.DOTALL)
+_USE = re.compile(r"```use #([\w-]+)\n```")
+
+
+def new_article(config_file: Path, name: str, language: str | None = None) -> Written:
+    config = open_config(config_file)
+    settings, i18n = settings_of(config), config.plugins.get("i18n")
+    article = f"{_article_name(name, settings)}.md"
+    known = dict.fromkeys([settings.language, *(i18n.build_languages if i18n else [])])
+    if language and language not in known:
+        raise KernelbookError(f"the site has no language `{language}`; it has {', '.join(known)}")
+    paths = {c: settings.docs / (settings.path_in(c, article) if i18n else article) for c in known}
+    refuse_existing([settings.docs / article, *paths.values()], "choose another name")
+
+    title = re.sub(r"[-_]+", " ", Path(article).stem)
+    title = title[0].upper() + title[1:]
+    # The example is written in English and Japanese; other languages are left untranslated.
+    chosen = [language] if language else [c for c in known if c[:2] in ("en", "ja")] or [*known][:1]
+    pages = example_pages(dict.fromkeys(chosen, title))
+    written = Written(create({paths[code]: text for code, text in pages.items()}), [])
+
+    navs = [config.nav, *(each.nav for each in (i18n.config.languages if i18n else []))]
+    if listings := sum(nav is not None for nav in navs):
+        written.notes.append(_add_to_navigation(config_file, article, listings))
+    return written
+
+
+def example_pages(titles: dict[str, str]) -> dict[str, str]:
+    """The example in each language. The first holds the blocks, and the others use them."""
+    blocks = {found[1]: found[0] for found in _BLOCK.finditer(template("blocks.md"))}
+    pages = {
+        code: template(f"example.{'ja' if code[:2] == 'ja' else 'en'}.md", TITLE=title)
+        for code, title in titles.items()
+    }
+    first = next(iter(pages))
+    return pages | {first: _USE.sub(lambda use: blocks[use[1]], pages[first])}
+
+
+def _article_name(typed: str, settings: Settings) -> str:
+    """`docs/My page.en.md` names the article `My-page`."""
+    name = re.sub(r"\s+", "-", unicodedata.normalize("NFKC", typed).strip()).replace("\\", "/")
+    name = name.removeprefix("./").removeprefix(f"{settings.docs.name}/").removesuffix(".md")
+    name = settings.article_and_language(f"{name}.md")[0].removesuffix(".md")
+    if not _NAME.fullmatch(name) or len(name.encode()) > 200:
+        raise KernelbookError(
+            f"`{typed}` cannot name an article; use up to 200 bytes of letters, digits and "
+            "hyphens, as in `coin-flips` or `examples/coin-flips`"
+        )
+    return name
+
+
+def _add_to_navigation(config_file: Path, article: str, listings: int) -> str:
+    text, changed = with_page(config_file.read_bytes().decode(), article)
+    by_hand = f"Add {article} to the site's `nav`, which could not be done for you."
+    try:
+        config_file.write_bytes(text.encode())
+    except OSError:
+        return by_hand
+    return f"Added {article} to `nav` in {config_file.name}" if changed >= listings else by_hand
