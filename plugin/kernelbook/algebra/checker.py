@@ -81,7 +81,7 @@ class Checker:
                 differs = step.relation != steps[place].relation
                 if differs and settle(step, time.monotonic() + 2).verdict in ("proved", "tested"):
                     return (
-                        rf"{chr(10)}it holds if `\sum`, `\prod` or `\log` reaches {how} "
+                        f"\nit holds if `\\sum`, `\\prod` or `\\log` reaches {how} "
                         "than it is read to; add brackets"
                     )
         return ""

@@ -39,7 +39,8 @@ def _settle(step: Step, deadline: float) -> Outcome:
         with suppress(OutOfTime), time_limit((deadline - time.monotonic()) / 2):
             proved = prover.prove(relation, patiently=not found)
     if proved and found:
-        doubt = f"it was both proved and refuted, which is a bug in Kernelbook\n{report.words(found, step)}"
+        doubt = "it was both proved and refuted, which is a bug in Kernelbook\n"
+        doubt += report.words(found, step)
         return Outcome("undecided", doubt=doubt)
     if proved:
         return Outcome(

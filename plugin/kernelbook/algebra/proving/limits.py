@@ -164,45 +164,44 @@ class Asymptotics:
         value = self.scope.normal(Node(atom.op, *map(known, (*atom.args[:-1], inside))))
         return Lead(value, ONE) if value else self._by_derivative(of(atom))
 
-    def _split_logs(self, form: Form) -> tuple[Form, Form]:
-        """The form with the logarithms of leading terms only, and what that leaves out."""
-        plain, corrections = [], []
+    def _expanded(self, form: Form, order: int) -> list[Form]:
+        """Terms with the same leads as the form's, once each logarithm is expanded to this order.
+
+        log g is log(c m) + log(1 + d), where c m leads g and so d tends to 0. The remainder of
+        the series in d is replaced by its first term, to which it is asymptotic.
+        """
+        exact, remainders = [], []
         for term in terms(form):
             logs = [p for p in term.atoms if p[0].op == "log" and self.name in p[0].free]
             if len(logs) != 1 or logs[0][1] != 1 or logs[0][0].args[0] in (self.x, self._log_x):
-                plain.append(term)
+                exact.append(term)
                 continue
             atom = logs[0][0]
             coefficient, scale = self.lead(atom.args[0])
             self.scope.require(coefficient, POS)
             weight, leading = term / of(atom), coefficient * scale
-            plain.append(weight * logarithm(self.far, leading))
-            corrections.append(weight * opaque("log1", atom.args[0] / leading))
-        return add(plain), add(corrections)
+            d = atom.args[0] / leading - 1
+            *series, last = (-weight * (-d) ** k / k for k in range(1, order + 2))
+            exact += [weight * logarithm(self.far, leading), *series]
+            remainders.append(last)
+        return [*terms(add(exact)), *filter(None, remainders)]
 
     def _sum(self, form: Form) -> Lead:
-        plain, corrections = self._split_logs(form)
-        if not plain and not corrections:
-            return Lead(ZERO, ONE)
-        leads = [self._term(term) for term in (*terms(plain), *terms(corrections))]
-        top = leads[0].scale
-        for _, scale in leads[1:]:
-            top = scale if self._trend(scale / top) > 0 else top
-        coefficient = add(c for c, scale in leads if not self._trend(scale / top))
-        if coefficient:
-            return Lead(coefficient, top)
+        top = ONE
+        for order in (0, 3) if "log:" in form.unit else (0,):
+            leads = [self.lead(term) for term in self._expanded(form, order)]
+            if not leads:
+                return Lead(ZERO, ONE)
+            top = leads[0].scale
+            for _, scale in leads[1:]:
+                top = scale if self._trend(scale / top) > 0 else top
+            if coefficient := add(c for c, scale in leads if not self._trend(scale / top)):
+                return Lead(coefficient, top)
         with suppress(Stuck):
             if self._trend(top) <= 0:
                 return self._by_derivative(form)
         coefficient, scale = self._by_derivative(form / top)
         return Lead(coefficient, scale * top)
-
-    def _term(self, term: Form) -> Lead:
-        """`log1` is the logarithm of something that tends to 1, and so is like it, less 1."""
-        for atom, _ in term.atoms:
-            if atom.op == "log1":
-                term = term / of(atom) * (atom.args[0] - 1)
-        return self.lead(term)
 
     def _by_derivative(self, vanishing: Form) -> Lead:
         """L'Hôpital's rule, for a form that tends to 0."""

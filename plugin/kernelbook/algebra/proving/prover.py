@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from kernelbook.algebra import tree
 from kernelbook.algebra.context import Context, Relation
@@ -97,11 +98,12 @@ class Prover:
     def _always(self, goal: Goal, context: Context | None = None) -> None:
         """Meet a goal for all values, at once or else case by case."""
         context = context or self._context
-        with suppress(Stuck):
-            return self._case(goal, context, None)
-        self._cases = 0
-        self._case(goal, context, 0)
-        self.methods["cases"] = None
+        try:
+            self._case(goal, context, None)
+        except Stuck:
+            self._cases = 0
+            self._case(goal, context, 0)
+            self.methods["cases"] = None
 
     def _case(self, goal: Goal, context: Context, depth: int | None) -> None:
         self._cases += 1
@@ -132,20 +134,27 @@ class Prover:
         def holds(scope: Scope) -> None:
             _compare(scope, comparison)
 
-        with suppress(Stuck):
-            return self._always(holds)
+        def holds_by_half_angles(scope: Scope) -> None:
+            scope.attempt.finest_angle = 2
+            holds(scope)
+
+        def grows(scope: Scope) -> None:
+            _by_monotonicity(scope, scope.gap(comparison), HOLDS[comparison.op], depth=3)
+            scope.note("monotonicity")
+
+        ways = [partial(self._always, holds)]
         if comparison.op == "=" and comparison.has("sin", "cos"):
+            ways.append(partial(self._always, holds_by_half_angles))
+        if comparison.op != "!=":
+            counters = sorted(comparison.free & self._context.integers)
+            ways += [partial(self._induction, comparison, name) for name in counters]
+        if comparison.op in ("<", "<="):
+            ways.append(partial(self._always, grows))
+        for way in ways:
             with suppress(Stuck):
-                return self._always(lambda s: (s.attempt.active.add("half angles"), holds(s)))
-        for name in sorted(comparison.free & self._context.integers):
-            with suppress(Stuck):
-                return self._induction(comparison, name)
-        if comparison.op not in ("<", "<="):
-            raise Stuck
-        self._always(
-            lambda scope: _by_monotonicity(scope, scope.gap(comparison), HOLDS[comparison.op], 3)
-        )
-        self.methods["monotonicity"] = None
+                way()
+                return
+        raise Stuck
 
     def _induction(self, comparison: Node, name: str) -> None:
         """The gap is right at the least value, and does not change, or grows, from there on."""
@@ -177,8 +186,6 @@ class Prover:
                 if not within(scope.sign(after), HOLDS[comparison.op]):
                     scope.require(after - before, NONNEG)
 
-        if comparison.op == "!=":
-            raise Stuck
         self._always(step, context)
         self._always(lambda s: _compare(s, substitute(comparison, {n: start})), context)
         self.methods["induction"] = None
@@ -236,7 +243,8 @@ def _compare(scope: Scope, comparison: Node) -> None:
         gap = sums.merged(scope, gap)
         if gap and left.powers and scope.sign(left) == scope.sign(right) == POS:
             gap = sums.merged(scope, elementary.logarithm(scope, right / left))
-    if gap and not within(scope.sign(gap), ZERO):
+    pinned = scope.attempt.splitting or any(mask == ZERO for _, mask in scope.facts)
+    if gap and not (pinned and within(scope.sign(gap), ZERO)):
         raise Stuck
 
 

@@ -47,6 +47,7 @@ class Attempt:
     splitting: bool = False
     consulting: bool = False  # whether SymPy may be asked for suggestions
     methods: dict[str, None] = field(default_factory=dict)
+    finest_angle: int = 1  # sines and cosines are written in terms of x over this
     rewrites: dict[Atom, Form] = field(default_factory=dict)
     trusting: bool = False  # while an assumption is read, its integrals converge
     convergent: set[Form] = field(default_factory=set)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from math import comb, gcd
 from typing import NamedTuple
 
@@ -68,6 +69,14 @@ class Bound(NamedTuple):
 Hint = tuple[Form, Callable[[], int]]
 
 
+@dataclass
+class _Effort:
+    """Shared with inner scopes, so that one question has one budget."""
+
+    left: int = 0
+    open_questions: int = 0
+
+
 class Signs(ABC):
     def __init__(self, context: Context, parent: "Signs | None") -> None:
         self.context = context
@@ -78,7 +87,7 @@ class Signs(ABC):
         self._final: set[str] = set()
         self._busy: set[str] = set()
         self._eliminated: set[Atom] = set()
-        self._budget = 0
+        self._effort: _Effort = parent._effort if parent else _Effort()
 
     @abstractmethod
     def normal(self, node: Node) -> Form: ...
@@ -170,8 +179,6 @@ class Signs(ABC):
         return self.normal(tree.log(known(positive)) - tree.log(known(-negative)))
 
     def sign(self, form: Form) -> int:
-        if not self._busy:
-            self._budget = _BUDGET
         mask = _of_number(form.coef)
         if any(base == MINUS_ONE for base, _ in form.powers):
             mask = times(mask, NONZERO)
@@ -196,18 +203,22 @@ class Signs(ABC):
             return mask
         if atom.op in ("item", "call", "bit"):
             self.meet(atom)
-        outermost = not self._busy
+        effort = self._effort
+        outermost = not effort.open_questions
+        effort.left = _BUDGET if outermost else effort.left
+        effort.open_questions += 1
         self._busy.add(key)
         try:
             with suppress(Stuck):
                 for found in self._routes(atom):
-                    mask &= found
-                    self._known[key] = mask
+                    mask = self._known[key] = mask & found
                     if mask in SINGLE:
                         break
+                    effort.left = _BUDGET if outermost else effort.left  # for each route anew
         finally:
             self._busy.discard(key)
-        if outermost:
+            effort.open_questions -= 1
+        if outermost and not self._busy:
             self._final.add(key)
         return mask
 
@@ -216,7 +227,7 @@ class Signs(ABC):
         for other, sign_of in hints:
             if other.unit == form.unit:
                 yield times(sign_of(), _of_number(other.coef))
-        if len(self._busy) > 4 * _MAX_DEPTH:
+        if self._effort.open_questions > 3 * _MAX_DEPTH or self._effort.left < -_BUDGET:
             return
         if not atom.free and atom.op not in ("sum", "prod", "int"):
             yield {1: POS, -1: NEG}.get(certain_sign(to_tree(form)), ANY)
@@ -229,10 +240,10 @@ class Signs(ABC):
                 yield NONZERO if exponent < 0 or not whole & ZERO else ANY
                 if exponent % 2 and rest in (POS, NEG):
                     yield times(whole, rest)
-        self._budget -= 1
-        if self._budget < 0 or len(self._eliminated) > _MAX_DEPTH:
+        self._effort.left -= 1
+        if self._effort.left < 0 or len(self._eliminated) > _MAX_DEPTH:
             return
-        for variable in forms.variables(form):
+        for variable in sorted(forms.variables(form), key=lambda part: -len(part.key)):
             if variable not in self._eliminated:
                 yield from self._eliminate(form, variable)
         if atom.op == "add":

@@ -172,8 +172,7 @@ def _simple_wave(scope: Scope, angle: Form) -> tuple[Form, Form]:
             return x, power(scope, ONE - x**2, HALF)
         cosine = power(scope, x**2 + 1, -HALF)
         return x * cosine, cosine
-    finest = 2 if "half angles" in scope.attempt.active else 1
-    count = angle.coef * finest
+    count = angle.coef * scope.attempt.finest_angle
     if count.q == 1 and 1 < count <= 12:
         s, c = _simple_wave(scope, angle.scaled(1 / count))
         sine, cosine = s, c

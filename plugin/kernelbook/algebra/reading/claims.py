@@ -105,7 +105,7 @@ class ClaimReader:
         raise Unreadable(f"`{spelling(run)}` is not a declared variable; assume its range", at)
 
     def _subject(self, left: list[Token], sign: Token) -> tuple[Node, list[tuple[str, bool]]]:
-        """The density on the left, and its variable. `\\theta \\mid x` means `p(\\theta \\mid x)`."""
+        """The density on the left, and its variable. `a \\mid x` stands for `p(a \\mid x)`."""
         runs, bars = split(left, "|")
         head = runs[0][:-1] if spelling(runs[0][-1:]) == "^2" else runs[0]
         name = references.whole_name(head)
@@ -122,12 +122,9 @@ class ClaimReader:
         context, (name, squared) = self._context, variables[-1]
         x = sym(name)
         if family := next((f for f in self.reader.names.families if f.name == name), None):
-            member = next((n for n in kernel.walk() if n.op == "item" and n.data == name), None)
-            if (
-                member is None
-                or name in (alone := substitute(kernel, {member: x})).free - {name}
-                or any(n.op == "item" and n.data == name for n in alone.walk())
-            ):
+            members = {node for node in kernel.walk() if node.op == "item" and node.data == name}
+            alone = substitute(kernel, dict.fromkeys(members, x))
+            if len(members) != 1 or any(n.op == "item" and n.data == name for n in alone.walk()):
                 raise Unreadable(rf"`\sim` takes the density of one member, `{family.name}`", sign)
             kernel, context = alone, _as_scalar(context, name)
         elif len(variables) != 1:

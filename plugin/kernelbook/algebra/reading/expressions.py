@@ -125,6 +125,9 @@ class Reader:
         if token.kind == "digit" or (token.text == "." and cursor.peek(1).kind == "digit"):
             return self._number(cursor)
         cursor.take()
+        if token.text == "_" and cursor.peek().text == "C" and cursor.peek(1).text == "_":
+            cursor.take()
+            return Node("binom", self.argument(token), self.argument(cursor.take()))
         if token.kind == "name":
             return references.reference(self, token, cursor)
         if token.kind == "group":

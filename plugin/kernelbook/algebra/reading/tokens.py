@@ -12,6 +12,7 @@ MAX_NESTING = 40
 
 _LEXEME = re.compile(r"%[^\n]*|\\(?:operatorname|tag|hspace)\*|\\[a-zA-Z]+|\\.|:=|\.\.\.|\S", re.S)
 _THOUSANDS = re.compile(r"(?<=\d)\{,\}\d")
+_CONDITION = re.compile(r"\{\s*(if|for|when)\s*\$([^$%]+)\$\s*\}")
 _ROW_SKIP = re.compile(r"\[\s*-?[\d.]+\s*(pt|em|ex|mm|cm|mu)\s*\]")
 
 
@@ -152,7 +153,7 @@ class Lexer:
         if text in words.ACCENTS or text in words.FONTS:
             return _styled(text, self._next(token), token)
         if text in words.TEXTS:
-            return [self._text(token)]
+            return self._condition_in_text(token) or [self._text(token)]
         if text in words.WRAPPERS:
             return self._next(token)
         if text in (r"\overset", r"\underset", r"\stackrel"):
@@ -193,6 +194,18 @@ class Lexer:
         elif token.text in ("<", ">"):
             raise Unreadable("angle brackets are not understood; use round ones", token)
         return [token]
+
+    def _condition_in_text(self, token: Token) -> list[Token]:
+        """The mathematics of `\\text{if $x > 0$}`, after its word."""
+        if not (match := _CONDITION.match(self._source, token.end)):
+            return []
+        found = [Token(rf"\text{{{match[1]}}}", "text", token.start, token.end)]
+        while self._lexemes[self._at].start < match.start(2):
+            self._at += 1
+        while self._peek() != "$":
+            found += self._next(token)
+        self._at += 2
+        return found
 
     def _text(self, token: Token) -> Token:
         content = self._raw(token).strip()

@@ -132,7 +132,7 @@ BRACKETS = {
 PLAIN_BRACKETS = ("()", "[]", r"\{\}")
 COMPARISONS = frozenset({"=", "!=", "<", "<=", ">", ">="})
 RELATIONS = COMPARISONS | frozenset(_commands("propto approx sim in"))
-OPERATORS = frozenset(_commands("sum prod int iint lim max min"))
+OPERATORS = frozenset(_commands("sum prod int lim max min"))
 INDICATORS = frozenset({r"\mathbb{1}", r"\mathbf{1}", r"\mathbb{I}", r"\boldsymbol{1}", "I"})
 DIFFERENTIALS = ("d", r"\mathrm{d}", r"\partial")
 CONJUNCTIONS = frozenset({"and", "where", "with", "for", "for all", "かつ", "ただし"})

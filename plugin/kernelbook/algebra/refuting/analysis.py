@@ -310,7 +310,7 @@ def slope(f: Function, point: Function) -> Value:
         quotients = list(_quotients(f, x, y, step))
         if not quotients:
             raise Undefined("derivative")
-        spread = max((abs(arb(q - quotients[0])).upper() for q in quotients), key=float)
+        spread = sum(abs(arb(q - quotients[0])) for q in quotients).upper()
         if spread < (abs(arb(quotients[0])) + 1) / arb(2) ** (bits // 2):
             return widened(quotients[0], spread * 10 + abs(quotients[0]) * step)
         closer = list(_quotients(f, x, y, step / 2 ** (bits // 2)))

@@ -22,7 +22,7 @@ from kernelbook.algebra.refuting.numbers import (
     rational,
     sign,
 )
-from kernelbook.algebra.refuting.roots import critical_parts, roots
+from kernelbook.algebra.refuting.roots import critical_parts, roots, spread
 from kernelbook.algebra.refuting.sampling import SIMPLE, Chooser, Key, Point, Rejected, Space
 from kernelbook.algebra.tree import Node, infinite
 
@@ -91,7 +91,7 @@ class Refuter:
             return found or self._first(self._draws([("landmark", "simple")] * 10, 1000))
         self._budget = 40_000
         found = self._first(self._draws(_EXTREME * rounds, 1000), lenient=True)
-        return found or self._first(self._counting(), lenient=True) or self._descend()
+        return found or self._first(self._sweeps(), lenient=True) or self._descend()
 
     def _draws(self, styles: list[tuple[str, ...]], seed: int) -> Iterator[Point]:
         """One point for each style, with more tries where the assumptions are hard to meet."""
@@ -127,14 +127,22 @@ class Refuter:
                             for nudge in (fmpq(1, 10**6), fmpq(-1, 10**6)):
                                 yield base.changed({key: rational(zero) + nudge})
 
-    def _counting(self) -> Iterator[Point]:
-        """Every small value of each whole number in turn, and every value equal to another."""
+    def _sweeps(self) -> Iterator[Point]:
+        """One value at a time: through the small numbers, the magnitudes, and the other values."""
         for base in islice(self._bases(1), 2):
             scalars = [key for key in base.values if not key[1]]
             for key in scalars:
+                low, high = self._space.fixed_bounds(key[0])
                 if self._space.context.is_integer(key[0]):
-                    yield from (base.changed({key: fmpq(n)}) for n in range(-6, 65))
-                yield from (base.changed({key: base.values[other]}) for other in scalars)
+                    values = [fmpq(n) for n in range(-6, 65)]
+                else:
+                    values = [spread(low, high, fmpq(k, 61)) for k in range(1, 61)]
+                    ends = ((low or fmpq(0), 1), (high or fmpq(0), -1))
+                    values += [
+                        end + side * fmpq(10) ** k for end, side in ends for k in range(-20, 21)
+                    ]
+                values += [base.values[other] for other in scalars]
+                yield from (base.changed({key: value}) for value in values)
 
     def _descend(self) -> Counterexample | None:
         """Walk towards where an inequality is tightest."""

@@ -24,7 +24,7 @@ class Rejected(Exception):
 
 
 class Chooser:
-    """Proposes values. `styles` are drawn from anew for each; `landmarks` are the claim's numbers."""
+    """Proposes values. Each has one of the `styles`; `landmarks` are the claim's numbers."""
 
     def __init__(self, seed: int, styles: tuple[str, ...], landmarks: list[Value]) -> None:
         self._random, self._styles, self._landmarks = Random(seed), styles, landmarks
