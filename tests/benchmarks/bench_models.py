@@ -35,7 +35,7 @@ def best(function, repeats=7):
 
 
 def report(case, ours, peer, theirs):
-    print(f"{case:44} {ours * 1e3:9.2f} ms  {peer:8} {theirs * 1e3:9.2f} ms  {theirs / ours:6.2f}x")
+    print(f"{case:48} {ours * 1e3:9.2f} ms  {peer:8} {theirs * 1e3:9.2f} ms  {theirs / ours:6.2f}x")
 
 
 def float_inversion(size):
@@ -74,7 +74,9 @@ def exact_inversion(size):
     ours, result = best(lambda: convs(f >> g, s).matrix, 3)
     theirs, expected = best(with_sympy, 1)
     assert result.tolist() == expected.tolist()
-    report(f"compose and invert, exact, {size}×{size}", ours, "SymPy", theirs)
+    case = f"compose and invert, exact, {size}×{size}"
+    report(case, best(lambda: convs(f >> g, s), 3)[0], "SymPy", theirs)
+    report(f"{case}, read out", ours, "SymPy", theirs)
 
 
 def load(name):

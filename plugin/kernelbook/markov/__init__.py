@@ -11,6 +11,7 @@ _MODULES = {
     "models.finite": ("Channel", "State"),
     "models.gauss": ("Euclidean", "GaussianChannel", "GaussianState"),
     "models.network": ("Network",),
+    "models.parametric.morphisms": ("Parametric", "ParametricState"),
     "models.possibilistic": ("Relation", "Subset"),
     "models.spaces": ("Space",),
     "drawing.pictures": ("draw",),

@@ -78,11 +78,16 @@ def condit(joint: Morphism, *given: Any) -> Any:
     )
 
 
-def convs(model: Morphism, prior: Morphism) -> Any:
+def convs(model: Any, prior: Any) -> Any:
     """The Bayesian inverse `X → Θ` of `model : Θ → X` under `prior : I → Θ`.
 
-    It is Condit(prior ; Δ ; (id ⊗ model) ; σ).
+    It is Condit(prior ; Δ ; (id ⊗ model) ; σ). Two families of `kernelbook.bayes` stand for
+    morphisms of the parametric model.
     """
+    if hasattr(prior, "log_pdf"):
+        from kernelbook.markov.models.parametric.morphisms import Parametric
+
+        model, prior = Parametric.of_families(model, prior)
     category = _category_of(model)
     _category_of(prior)
     parameter, data = model.dom, model.cod

@@ -1,0 +1,1 @@
+"""Parametric families as morphisms: the one part of `markov` that uses `bayes`."""
