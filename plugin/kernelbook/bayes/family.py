@@ -31,6 +31,7 @@ FAMILIES: "list[type[Family]]" = []  # in the order in which recognition tries t
 
 Shapes = tuple[tuple[int, ...], ...]
 X = sp.Dummy("x")
+_UNNAMED = ("n", "p", "r", "alpha", "beta")
 
 
 class Family(Distribution):
@@ -181,16 +182,16 @@ class Family(Distribution):
     def _summaries(self) -> dict[str, Expr]:
         return self.summaries()
 
-    def _at(self, x: Expr) -> dict[Expr, Expr]:
+    def filling_at(self, x: Expr) -> dict[Expr, Expr]:
         return self.filling | paired(self.template.variable, x)
 
     def log_density(self, x: Expr) -> Expr:
-        return self.template.log_formula.xreplace(self._at(x))
+        return self.template.log_formula.xreplace(self.filling_at(x))
 
     def density(self, x: Any) -> Expr:
         """The density's formula at `x`, exactly. It holds on the support."""
         template = self.template
-        value = substitute(template.formula(template.variable), self._at(self.read(x)))
+        value = substitute(template.formula(template.variable), self.filling_at(self.read(x)))
         return rounded(value, self.inexact or has_float(x))
 
     def read(self, x: Any) -> Expr:
@@ -273,7 +274,7 @@ class Family(Distribution):
         if (formula := self.template._cdf_formula) is None:
             return None
         low, high = self.support
-        value = formula.xreplace(self._at(sp.floor(x) if self.discrete else x))
+        value = formula.xreplace(self.filling_at(sp.floor(x) if self.discrete else x))
         return sp.Piecewise((0, x < low), (1, x >= high), (value, True))
 
     def cdf(self, x: Any) -> Any:
@@ -317,20 +318,19 @@ class Family(Distribution):
     def __hash__(self) -> int:
         return hash(type(self))
 
-    def tex(self) -> str:
-        parts = [
-            rf"\text{{{name.replace('_', ' ')}}} = " * self._is_named(name) + self._value_tex(name)
-            for name in self.values
+    def tex_parts(self) -> tuple[str, list[str]]:
+        """The name, and each argument. Those on which all books agree go without their names."""
+        arguments = [
+            rf"\text{{{name.replace('_', ' ')}}} = " * (name not in _UNNAMED)
+            + value_tex(value, self.inexact)
+            for name, value in self.values.items()
         ]
-        inner = r",\; ".join(parts) + rf";\; {self.note}" * bool(self.note)
-        return rf"\mathrm{{{self.symbol or type(self).__name__}}}\left({inner}\right)"
+        name = rf"\mathrm{{{self.symbol or type(self).__name__}}}"
+        return name, arguments + [self.note] * bool(self.note)
 
-    def _is_named(self, name: str) -> bool:
-        """Whether to print a name: not for one such as `n` or `alpha`, which only gives a place."""
-        return name not in ("n", "p", "r", "alpha", "beta")
-
-    def _value_tex(self, name: str) -> str:
-        return value_tex(self.values[name], self.inexact)
+    def tex(self) -> str:
+        name, arguments = self.tex_parts()
+        return name + r"\left(" + r",\; ".join(arguments) + r"\right)"
 
     def __repr__(self) -> str:
         shown = (f"{name}={plain(value, self.inexact)}" for name, value in self.values.items())

@@ -17,7 +17,7 @@ from kernelbook.bayes.observations import Extreme, Rows, split_covariates, tabul
 from kernelbook.bayes.parameters import SIMPLEX
 from kernelbook.bayes.region import Region, barrier, integer_in, sign_of
 from kernelbook.bayes.special import Expr, Log, LogGamma
-from kernelbook.bayes.terms import ONE, ZERO, Terms, added, joined
+from kernelbook.bayes.terms import ONE, ZERO, added, joined
 from kernelbook.bayes.values import names
 
 _FEW_ROWS = 12  # up to this many, each row's factor is written out, and may merge with the prior
@@ -78,8 +78,7 @@ class Likelihood:
                     f"the covariate {symbol} is a parameter, or is not in the likelihood, whose "
                     f"symbols are {names(sampling.symbols)}; use the very same symbol"
                 )
-        self.per_row: Terms = {}
-        self._constant, self._barriers = ZERO, ZERO
+        self.row_constant, self._barriers = ZERO, ZERO
         self.kernel = Kernel({}, ZERO, region)
         if self.rows.size != 0:
             region = self._restricted(region)
@@ -91,15 +90,15 @@ class Likelihood:
 
     @cached_property
     def log_constant(self) -> Expr:
-        return self.rows.totals([self._constant])[0] if self._constant != 0 else ZERO
+        return self.rows.totals([self.row_constant])[0] if self.row_constant != 0 else ZERO
 
     def _summed(self, region: Region, inexact: bool) -> Kernel:
         separate = region.separator(whole=self.columns)
-        self.per_row = separate(self.sampling.log_density.xreplace(self.fixed))
-        self._constant = self.per_row.pop(ONE, ZERO)
-        tangled = {b: c for b, c in self.per_row.items() if b.free_symbols & self.columns}
-        apart = {b: c for b, c in self.per_row.items() if b not in tangled}
-        self._check_finite([self._constant, *apart.values()])
+        per_row = separate(self.sampling.log_density.xreplace(self.fixed))
+        self.row_constant = per_row.pop(ONE, ZERO)
+        tangled = {b: c for b, c in per_row.items() if b.free_symbols & self.columns}
+        apart = {b: c for b, c in per_row.items() if b not in tangled}
+        self._check_finite([self.row_constant, *apart.values()])
         terms = [dict(zip(apart, self.rows.totals(list(apart.values())), strict=True))]
         rest, row_sums = joined(tangled), list[RowSum]()
         rows = self.rows

@@ -177,8 +177,8 @@ def _inverse(matrix: Expr) -> Expr:
     return sp.ImmutableMatrix(matrix.to_DM().to_field().inv().to_Matrix())
 
 
-def is_large(x: Expr) -> bool:
-    return bool(x.is_Rational and abs(x.p) > LARGEST_EXACT * x.q)
+def is_large(x: Expr, largest: int = LARGEST_EXACT) -> bool:
+    return bool(x.is_Rational and abs(x.p) > largest * x.q)
 
 
 def visible(expr: Expr) -> Expr:
@@ -258,13 +258,13 @@ def power(base: Expr, exponent: Expr) -> Expr:
     return base**exponent
 
 
-def substitute(expr: Expr, values: dict[Expr, Expr]) -> Expr:
-    """`xreplace` that does not write out huge powers and factorials."""
+def substitute(expr: Expr, values: dict[Expr, Expr], largest: int = LARGEST_EXACT) -> Expr:
+    """`xreplace` that does not write out huge powers, or factorials beyond `largest`."""
     if expr in values or not expr.args:
         return values.get(expr, expr)
-    args = [substitute(arg, values) for arg in expr.args]
+    args = [substitute(arg, values, largest) for arg in expr.args]
     if expr.is_Pow:
         return power(*args)
     if isinstance(expr, sp.gamma | sp.factorial | sp.binomial | sp.beta):
-        return expr.func(*args, evaluate=not any(map(is_large, args)))
+        return expr.func(*args, evaluate=not any(is_large(arg, largest) for arg in args))
     return expr.func(*args)

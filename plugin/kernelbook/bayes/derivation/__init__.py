@@ -1,0 +1,85 @@
+"""A posterior's derivation. It is written, and checked, when it is first shown."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import sympy as sp
+
+from kernelbook.algebra import tex
+from kernelbook.bayes.charts import method_note
+from kernelbook.bayes.data import Sample
+from kernelbook.bayes.derivation.layout import stacked
+from kernelbook.bayes.derivation.steps import Writer
+from kernelbook.bayes.errors import BayesError
+from kernelbook.bayes.family import flat, value_tex
+from kernelbook.bayes.likelihood import Likelihood
+from kernelbook.bayes.observations import Rows
+from kernelbook.bayes.result import Posterior, observe
+from kernelbook.bayes.special import Expr, Log
+from kernelbook.document import Exhibit, Formula, Paragraph, Phrase, Showable, Step, Steps
+
+
+class Derivation(Showable):
+    """Data are worked with as x₁, …, xₙ where that is possible, and put in at the end."""
+
+    def __init__(self, post: Posterior) -> None:
+        self._post = post
+        self._batches = [batch for batch in post.branches[0].batches if batch.rows.size != 0]
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        post, general = self._post, self._in_symbols()
+        writer = Writer(general or post)
+        steps, closed = list(writer.steps()), post.distribution is not None
+        ending: list[Exhibit] = []
+        if general and closed:
+            ending.append(Formula(stacked(self._statistics(general))))
+        if len(post.branches) > 1:
+            ending.append(Paragraph(Phrase("bayes.say.weights")))
+        if not closed:
+            note = Paragraph(Phrase("bayes.say.unknown", (method_note(post),)))
+            return [*steps, Step(Phrase("bayes.step.numeric"), [note, *ending])]
+        if ending or isinstance(post.distribution, dict):
+            title = Phrase("bayes.step.data" if general else "bayes.step.result")
+            steps.append(Step(title, [*ending, *writer.conclusion(post.law)]))
+        return steps
+
+    def exhibit(self) -> Steps:
+        return Steps(self.steps)
+
+    def _in_symbols(self) -> Posterior | None:
+        """The same model with a symbolic sample, if it is small and comes out the same way."""
+        post, model = self._post, self._post.model
+        given = self._batches and all(isinstance(batch.rows, Rows) for batch in self._batches)
+        small = len(flat(model.blocks)) <= 2 or post.distribution is None
+        if not (given and small and post.size != 1 and model.sampling.distribution.scalar):
+            return None
+        taken = {getattr(s, "name", "") for s in model.sampling.symbols | model.prior.symbols}
+        letter = next((name for name in "nmNJK" if name not in taken), "size")
+        size = sp.Symbol(letter, integer=True, positive=True)
+        last = self._batches[-1]
+        sample = Sample(str(last.rows.indexed[model.sampling.x].base), size)
+        covariates = {symbol: Sample(symbol.name, size) for symbol in last.covariates}
+        try:
+            general = Posterior(model, observe(model, post.before_data(model), sample, covariates))
+        except BayesError:
+            return None
+        alike = type(general.distribution) is type(post.distribution)
+        return general if alike and len(general.branches) == len(post.branches) else None
+
+    def _statistics(self, general: Posterior) -> Iterator[str]:
+        """n and each sum that the answer holds, with its value."""
+        yield f"{tex(general.size)} &= {tex(self._post.size)}"
+        (symbolic,) = general.branches[0].batches
+        columns = {item: symbol for symbol, item in symbolic.rows.indexed.items()}
+        sums = set().union(*(weight.atoms(sp.Sum) for weight in symbolic.kernel.terms.values()))
+        for total in sorted(sums, key=lambda total: (sp.count_ops(total), str(total))):
+            summand = total.function.xreplace(columns).replace(sp.log, Log)
+            value = sp.Add(*(_total(batch, summand) for batch in self._batches))
+            rounds = self._post.is_inexact or (value.is_number and not value.is_Rational)
+            sign = r"\approx" if rounds and not value.is_Integer else "="
+            yield f"{tex(total)} &{sign} {value_tex(value, rounds)}"
+
+
+def _total(batch: Likelihood, summand: Expr) -> Expr:
+    return batch.rows.totals([summand.xreplace(batch.fixed)])[0]

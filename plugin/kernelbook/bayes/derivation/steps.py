@@ -1,0 +1,320 @@
+"""The steps that a student writes: likelihood, prior, product, and reading off the family."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from kernelbook.algebra import tex
+from kernelbook.bayes.closed import Closed, Mixed
+from kernelbook.bayes.combined import Mixture
+from kernelbook.bayes.data import INDEX
+from kernelbook.bayes.derivation import layout
+from kernelbook.bayes.derivation.checking import Witness, declaration, statement
+from kernelbook.bayes.derivation.layout import Line, Piece, chain, kernel_pieces, stacked
+from kernelbook.bayes.family import Family, flat, value_tex
+from kernelbook.bayes.kernels import Kernel
+from kernelbook.bayes.law import Law
+from kernelbook.bayes.likelihood import Likelihood
+from kernelbook.bayes.observations import Rows
+from kernelbook.bayes.prior import Component, Factor
+from kernelbook.bayes.recognition import Pattern
+from kernelbook.bayes.region import integer_in
+from kernelbook.bayes.result import Branch, Posterior
+from kernelbook.bayes.special import Expr, Log, exp_of, log_of, substitute, visible
+from kernelbook.bayes.terms import joined
+from kernelbook.document import Exhibit, Formula, Paragraph, Phrase, Step
+
+_LONGEST_FACTORIAL = 6  # larger ones are clearer as Γ(438) than in digits
+_MOST_COMPONENTS = 4
+_LETTERS = {
+    "shape alpha": "alpha A",
+    "rate scale beta": "beta B",
+    "mean location log_mean": "m M",
+    "variance log_variance": "v V w",
+    "weight concentration": "kappa K",
+    "df": "nu",
+}
+
+
+class Writer:
+    """Writes the steps of one posterior, checking each formula as it goes."""
+
+    def __init__(self, post: Posterior) -> None:
+        self._post, self._sampling = post, post.model.sampling
+        self._variables = list(dict.fromkeys(flat(post.model.blocks)))
+        self._batches = [batch for batch in post.branches[0].batches if batch.rows.size != 0]
+        self._densities = [self._density(batch) for batch in self._batches]
+        kernels = [k for branch in post.branches for k in (branch.component.kernel, branch.kernel)]
+        held = [*self._densities, *(joined(kernel.terms) for kernel in kernels)]
+        held += [factor_density(f) for b in post.branches for f in b.component.factors]
+        self._exactly = layout.is_short(*held) or not post.is_inexact
+        held += [batch.rows.size for batch in self._batches]
+        self._symbols = {s for e in held for s in e.atoms(sp.Symbol)} | set(self._variables)
+        self._taken = {symbol.name for symbol in self._symbols}
+        self._arguments = ", ".join(map(tex, self._variables))
+        self._likelihood_name = f"{self._free('L', 'ell')}({self._arguments})"
+        self._prior_letter = self._free("p", "f", "g")
+        self._prior_name = f"{self._prior_letter}({self._arguments})"
+        first = (next(iter(batch.rows.indexed.values())).base for batch in self._batches)
+        self._data_name = ", ".join(dict.fromkeys(map(tex, first))) or r"\emptyset"
+
+    def _free(self, *wishes: str) -> str:
+        return tex(self._free_symbol(*wishes))
+
+    def _free_symbol(self, *wishes: str) -> Expr:
+        spare = (*wishes, *"ACDFHJQRSTUW", *(f"c_{k}" for k in range(len(self._taken) + 1)))
+        self._taken.add(name := next(name for name in spare if name not in self._taken))
+        return sp.Symbol(name)
+
+    def steps(self) -> Iterator[Step]:
+        post = self._post
+        laws = post.law.laws if isinstance(post.law, Mixed) else [post.law]
+        pairs = list(zip(post.branches, laws, strict=True))
+        for place, (branch, law) in enumerate(pairs[:_MOST_COMPONENTS]):
+            witness = self._witness(branch)
+            if self._batches and not place:
+                yield Step(Phrase("bayes.step.likelihood"), self._likelihood(branch, witness))
+            parts = (str(place + 1),) * (len(pairs) > 1)
+            title = Phrase("bayes.step.component" if parts else "bayes.step.prior", parts)
+            yield Step(title, self._prior(branch.component, witness))
+            if self._batches:
+                yield Step(Phrase("bayes.step.product"), self._product(branch, witness))
+            if isinstance(law, Closed):
+                yield Step(Phrase("bayes.step.match"), self._match(law, witness))
+
+    def conclusion(self, law: Law) -> list[Exhibit]:
+        """The closed form, with its parameters on lines of their own if it is long."""
+        found, head = law.distribution, rf"{self._arguments} \mid {self._data_name}"
+        if isinstance(found, dict):
+            heads = [", ".join(map(tex, dict.fromkeys(flat(key)))) for key in found]
+            pairs = zip(heads, found.values(), strict=True)
+            return [
+                Formula(stacked(rf"{x} \mid {self._data_name} &\sim {d.tex()}" for x, d in pairs))
+            ]
+        if isinstance(found, Mixture):
+            first, *rest = found.summands_tex()
+            return [
+                Formula(stacked([f"&{head}", rf"&\sim {first}", *(rf"&\quad + {t}" for t in rest)]))
+            ]
+        if isinstance(law, Closed) and not found.scalar:
+            head = rf"{', '.join(map(tex, dict.fromkeys(flat(law.match.variable))))} \mid {self._data_name}"
+        return [Formula(distributed(head, found))]
+
+    def _witness(self, branch: Branch) -> Witness:
+        """Vectors, matrices, rounded numbers and rows of data are not put to the checker."""
+        factors = branch.component.factors
+        enabled = (
+            self._exactly
+            and self._sampling.distribution.scalar
+            and not any(block.is_Matrix for block in self._post.model.blocks)
+            and all(_is_single(b) or not isinstance(b.rows, Rows) for b in self._batches)
+        )
+        witness = Witness(self._symbols, self._variables, enabled)
+        if not enabled:
+            return witness
+        bases = {item.base.label for e in self._densities for item in e.atoms(sp.Indexed)}
+        others = sorted(self._symbols - {INDEX, *bases, *self._variables}, key=str)
+        facts = [line for symbol in others for line in declaration(symbol)]
+        conditions = [
+            c for f in factors if isinstance(f.density, Family) for c in f.density.conditions
+        ]
+        facts += [statement(condition, strict=True) for condition in conditions]
+        single = all(map(_is_single, self._batches))
+        facts += layout.range_tex((branch if single else branch.component).kernel.region, True)
+        facts += [fact for batch in self._batches for fact in self._facts(batch)]
+        witness.assume(facts)
+        witness.define(f"{self._likelihood_name} = {' '.join(self._products()) or 1}")
+        return witness
+
+    def _facts(self, batch: Likelihood) -> Iterator[str]:
+        size, values, region = batch.rows.size, self._row(batch), batch.kernel.region
+        if not _is_single(batch):
+            if not size.is_number:
+                yield from (rf"{tex(size)} \in \mathbb{{Z}}", f"{tex(size)} > 0")
+            yield rf"i \in \{{1, \ldots, {tex(size)}\}}"
+            for item in batch.rows.indexed.values():
+                yield rf"{tex(item)} \in \mathbb{{R}}"
+        smooth = not self._sampling.distribution.discrete
+        for conditions, strict in (
+            (self._sampling.validity, True),
+            (self._sampling.possible, smooth),
+        ):
+            for condition in conditions:
+                filled = condition.xreplace(values)
+                if filled.free_symbols and not (filled == condition and region.implies(condition)):
+                    counted = any(integer_in(c) in condition.args for c in conditions)
+                    yield statement(filled, strict and not counted)
+
+    def _row(self, batch: Likelihood) -> dict[Expr, Expr]:
+        rows = batch.rows
+        single = isinstance(rows, Rows) and _is_single(batch)
+        return batch.fixed | (rows.row(0) if single else rows.indexed)  # type: ignore[attr-defined]
+
+    def _density(self, batch: Likelihood) -> Expr:
+        return written_density(self._sampling.distribution, self._sampling.x, self._row(batch))
+
+    def _products(self) -> list[str]:
+        pairs = zip(self._batches, self._densities, strict=True)
+        return [
+            self._over(batch, density, bracket=len(self._batches) > 1) for batch, density in pairs
+        ]
+
+    def _over(self, batch: Likelihood, factor: Expr, bracket: bool) -> str:
+        text = layout.shown(factor, self._exactly)
+        if _is_single(batch):
+            return text
+        if not factor.has(sp.Indexed):
+            return rf"\left({text}\right)^{{{tex(batch.rows.size)}}}"
+        text = rf"\prod_{{i=1}}^{{{tex(batch.rows.size)}}} {text}"
+        return rf"\left({text}\right)" if bracket else text
+
+    def _likelihood(self, branch: Branch, witness: Witness) -> list[Exhibit]:
+        constants = []
+        for batch, density in zip(self._batches, self._densities, strict=True):
+            logarithm = batch.row_constant.xreplace(self._row(batch))
+            if _is_single(batch):
+                logarithm += batch.kernel.log_constant
+            if (constant := self._constant(density, logarithm)) != 1:
+                constants.append(self._over(batch, constant, bracket=True))
+        kernel = kernel_pieces(branch.likelihood, self._exactly)
+        splits = all(_is_single(b) or b.kernel.log_constant == 0 for b in self._batches)
+        lines = _split_lines([("", text) for text in self._products()], constants, kernel, splits)
+        return [
+            Paragraph(Phrase("bayes.say.likelihood", (f"${self._arguments}$",))),
+            witness.formula(chain(self._likelihood_name, lines)),
+        ]
+
+    def _constant(self, density: Expr, logarithm: Expr) -> Expr:
+        """As the density itself writes it, where that is the whole constant."""
+        written = density.as_independent(*self._variables, as_Add=False)[0]
+        gap = sp.expand(log_of(written) - logarithm)
+        if gap == 0 or (gap.is_number and abs(gap.evalf(30)) < 1e-20):
+            return written
+        return exp_of(logarithm)
+
+    def _prior(self, component: Component, witness: Witness) -> list[Exhibit]:
+        density = sp.Mul(*map(factor_density, component.factors))
+        constant = self._constant(density, component.kernel.log_constant - Log(component.weight))
+        whole = layout.shown(density, self._exactly)
+        witness.define(f"{self._prior_name} = {whole}")
+        kernel = kernel_pieces(component.kernel, self._exactly)
+        constants = [layout.shown(constant, self._exactly)] * (constant != 1)
+        stated = [
+            Formula(distributed(", ".join(map(tex, dict.fromkeys(flat(f.variable)))), f.density))
+            for f in component.factors
+            if isinstance(f.density, Family)
+        ]
+        if not component.is_normalised:
+            return [*stated, Formula(chain(self._prior_name, [(r"\propto", kernel)]))]
+        lines = _split_lines([], constants, kernel, splits=True)
+        return [*stated, witness.formula(chain(self._prior_name, lines))]
+
+    def _product(self, branch: Branch, witness: Witness) -> list[Exhibit]:
+        factors = kernel_pieces(branch.likelihood, self._exactly, "likelihood")
+        factors += kernel_pieces(branch.component.kernel, self._exactly, "prior")
+        lines: list[Line] = [
+            (r"\propto", factors),
+            ("=", kernel_pieces(branch.kernel, self._exactly)),
+        ]
+        both = rf"{self._likelihood_name} \, {self._prior_name}"
+        bayes = rf"${self._prior_letter}({self._arguments} \mid {self._data_name}) \propto {both}$"
+        ranges = ", ".join(f"${r}$" for r in layout.range_tex(branch.kernel.region, self._exactly))
+        return [
+            Paragraph(Phrase("bayes.say.product", (bayes, ranges))),
+            witness.formula(chain(both, lines)),
+        ]
+
+    def _match(self, law: Closed, witness: Witness) -> list[Exhibit]:
+        found, pattern = law.distribution, law.match.pattern
+        name = rf"$\mathrm{{{found.symbol or type(found).__name__}}}$"
+        if not pattern or any(value.is_Matrix for value in found.values.values()):
+            return [Paragraph(Phrase("bayes.say.recognised")), *self.conclusion(law)]
+        taken = set(self._taken)
+        letters = {key: self._free_symbol(*_wishes(key)) for key in found.values}
+        self._taken = taken
+        lettered = Pattern(found.unchecked(letters), law.match.variable)
+        definitions = [
+            f"{tex(letters[k])} &= {value_tex(v, not self._exactly)}"
+            for k, v in found.values.items()
+        ]
+        for definition in definitions:
+            witness.define(definition.replace("&", ""))
+        own = lettered.family.kernel(law.match.variable)
+        exhibits: list[Exhibit] = [
+            Paragraph(Phrase("bayes.say.match", (name,))),
+            Formula(stacked([f"&{lettered.family.tex()}", rf"&\propto {_plain(own)}"])),
+        ]
+        if own.terms and not lettered.movable:
+            exhibits.append(Formula(stacked(self._exponents(own, law.kernel))))
+        exhibits += [Paragraph(Phrase("bayes.say.solve")), Formula(stacked(definitions))]
+        if law.kernel.unknowns and not self._post.branches[0].component.is_normalised:
+            provided = [statement(c, strict=True) for c in lettered.family.conditions]
+            witness.assume(provided)
+            exhibits.append(
+                Paragraph(Phrase("bayes.say.provided", (", ".join(f"${p}$" for p in provided),)))
+            )
+        if self._batches and layout.is_short(*found.values.values()):
+            both = rf"{self._likelihood_name} \, {self._prior_name}"
+            exhibits.append(witness.formula(chain(both, [(r"\propto", kernel_pieces(own, True))])))
+        return [*exhibits, *self.conclusion(law)]
+
+    def _exponents(self, own: Kernel, target: Kernel) -> Iterator[str]:
+        for basis, weight in own.terms.items():
+            value = value_tex(target.terms.get(basis, sp.S.Zero), not self._exactly)
+            yield f"{tex(visible(weight))} &= {value}"
+
+
+def _plain(kernel: Kernel) -> str:
+    return r" \, ".join(text for _, text in kernel_pieces(kernel, True))
+
+
+def _wishes(parameter: str) -> list[str]:
+    return next((v.split() for k, v in _LETTERS.items() if parameter in k.split()), [parameter[0]])
+
+
+def _is_single(batch: Likelihood) -> bool:
+    return isinstance(batch.rows, Rows) and batch.rows.size == 1
+
+
+def _split_lines(
+    whole: list[Piece], constants: list[str], kernel: list[Piece], splits: bool
+) -> list[Line]:
+    """density = constant × kernel ∝ kernel, without the lines that would say nothing new."""
+    lines: list[Line] = [("=", whole)] * bool(whole)
+    if not splits or sum(map(layout.width, constants)) > 3 * layout.WIDTH:
+        return [*lines, (r"\propto", kernel)]
+    if not constants:
+        return [*lines, ("=", kernel)]
+    return [
+        *lines,
+        ("=", [*(("constant", text) for text in constants), *kernel]),
+        (r"\propto", kernel),
+    ]
+
+
+def written_density(distribution: Family | Mixture, x: Expr, values: dict[Expr, Expr]) -> Expr:
+    if isinstance(distribution, Mixture):
+        pairs = zip(distribution.exact_weights, distribution.components, strict=True)
+        return sp.Add(*(w.xreplace(values) * written_density(c, x, values) for w, c in pairs))  # type: ignore[arg-type]
+    if not distribution.declared:
+        return exp_of(distribution.log_density(x).xreplace(values))
+    filling = {key: value.xreplace(values) for key, value in distribution.filling_at(x).items()}
+    template = distribution.template
+    return visible(substitute(template.formula(template.variable), filling, _LONGEST_FACTORIAL))
+
+
+def factor_density(factor: Factor) -> Expr:
+    if isinstance(factor.density, Family):
+        return written_density(factor.density, factor.variable, {})
+    return visible(factor.density)
+
+
+def distributed(head: str, family: Family) -> str:
+    """`head ∼ family`, with a line for each parameter if one line is too long."""
+    if layout.width(head + family.tex()) <= layout.WIDTH + 8 or not family.declared:
+        return rf"{head} \sim {family.tex()}"
+    name, arguments = family.tex_parts()
+    rows = [rf"&\quad {argument}" for argument in arguments]
+    return stacked(
+        [rf"&{head} \sim {name}\bigl(", *(f"{row}," for row in rows[:-1]), rows[-1] + r"\bigr)"]
+    )
