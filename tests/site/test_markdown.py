@@ -126,7 +126,7 @@ def test_headings_and_contents_are_typeset_and_titles_are_text(built):
 
 def test_the_search_index_holds_plain_text(built):
     index = built.html("search/search_index.json")
-    assert "A \\u03b8 of 42." in index
+    assert "A θ of 42." in index
     assert "<math" not in index
 
 

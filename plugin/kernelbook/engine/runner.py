@@ -49,7 +49,9 @@ class Runner:
                 continue
             self._log.debug("%s: running its %s blocks: %s", run.page.file, run.language, reason)
             self.articles_run.add(run.page.article)
-            sent = [n for n, key in enumerate(keys) if key not in known or _sets_context(run, n)]
+            sent = [
+                n for n, key in enumerate(keys) if key not in known or _sets_context(run.entries[n])
+            ]
             self._pending[len(self._pending)] = _Pending(run, keys, known, sent)
         if self._pending:
             jobs = [self._job(number, pending) for number, pending in self._pending.items()]
@@ -124,15 +126,18 @@ class Runner:
 
     def _deliver(self, run: Run, keys: list[str], found: dict[str, Outcome]) -> dict[str, Outcome]:
         """Hand outcomes to their places, report the failures, and return those that passed."""
-        passed = {}
+        passed, context_holds = {}, True
         for entry, key in zip(run.entries, keys, strict=True):
             if (outcome := found.get(key)) is None:
                 continue  # the process died earlier, and that is reported
             for _, item in entry.places:
                 item.outcome = outcome
             if (failure := failure_of(entry.block, outcome, self._settings.require)) is None:
-                passed[key] = outcome
-            elif not failure.echo:
+                if context_holds:
+                    passed[key] = outcome
+                continue
+            context_holds &= not _sets_context(entry)
+            if not failure.echo:
                 _report(run, entry, failure)
         return passed
 
@@ -148,13 +153,13 @@ def _keys(run: Run) -> list[str]:
         if "fresh" in run.entries[number].block.options:
             context = ""
         keys.append(digest(ascii((context, own)).encode()))
-        if _sets_context(run, number):
+        if _sets_context(run.entries[number]):
             context = keys[-1]
     return keys
 
 
-def _sets_context(run: Run, number: int) -> bool:
-    return run.entries[number].block.verb not in ("check", "draw")
+def _sets_context(entry: Entry) -> bool:
+    return entry.block.verb not in ("check", "draw")
 
 
 def _report(run: Run, entry: Entry, failure: Failure) -> None:

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from importlib import machinery
 from types import CodeType, ModuleType
 
+from kernelbook.document.dependencies import Kind
+
 
 class _SourceLoader(machinery.SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
@@ -12,15 +14,20 @@ class _SourceLoader(machinery.SourceFileLoader):
         return self.source_to_code(self.get_data(self.path), self.path)
 
 
-def watch_local_imports(is_library: Callable[[str], bool], searched: Callable[[str], None]) -> None:
-    """Call `searched` with each folder, outside the libraries, in which an import looks."""
+def watch_local_imports(
+    is_library: Callable[[str], bool], read: Callable[[Kind, str], None]
+) -> None:
+    """Tell `read` of each folder searched and each module found, outside the libraries."""
 
     class Finder(machinery.FileFinder):
         def find_spec(
             self, fullname: str, target: ModuleType | None = None
         ) -> machinery.ModuleSpec | None:
-            searched(self.path)
-            return super().find_spec(fullname, target)
+            read("modules", self.path)
+            spec = super().find_spec(fullname, target)
+            if spec and spec.origin:
+                read("file", spec.origin)  # a compiled extension is not opened by Python
+            return spec
 
     find = Finder.path_hook(
         (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
@@ -30,7 +37,7 @@ def watch_local_imports(is_library: Callable[[str], bool], searched: Callable[[s
     def hook(folder: str) -> object:
         if is_library(folder):
             raise ImportError(folder)
-        searched(folder)
+        read("modules", folder)
         return find(folder)
 
     sys.path_hooks.insert(0, hook)  # type: ignore[arg-type]

@@ -6,7 +6,7 @@ import sys
 import sysconfig
 import threading
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from types import FrameType
@@ -23,6 +23,7 @@ _LIBRARY_FOLDERS = tuple(
         *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")),
         *site.getsitepackages(),
         site.getusersitepackages(),
+        *(folder for folder in sys.path if folder.endswith(("site-packages", "dist-packages"))),
         *kernelbook.__path__,
     )
 )
@@ -39,6 +40,7 @@ _BLIND_SPOTS = {
 _READS: dict[str, Kind] = {
     "open": "file",
     "sqlite3.connect": "file",
+    "ctypes.dlopen": "file",
     "os.listdir": "folder",
     "os.scandir": "folder",
     "kernelbook.depends_on": "tree",
@@ -59,7 +61,7 @@ class Tracker:
         self._uncacheable = ""
 
     def start(self) -> None:
-        watch_local_imports(is_library, lambda path: self._guarded(self._read, "modules", path))
+        watch_local_imports(is_library, partial(self._guarded, self._read))
         sys.addaudithook(self._audit)
         # These raise no audit event.
         os.stat, os.lstat, os.access = map(self._watch_status, (os.stat, os.lstat, os.access))
