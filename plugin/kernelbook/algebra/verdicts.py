@@ -35,9 +35,11 @@ def _settle(step: Step, deadline: float) -> Outcome:
     context = step.context.about(relation.free)
     refuter, prover = Refuter(context, relation), Prover(context)
     found, proved = refuter.glance(), False
-    if not found or refuter.estimates:
+    if not found or refuter.estimates:  # an estimate may be wrong, so a proof has its say
         with suppress(OutOfTime), time_limit((deadline - time.monotonic()) / 2):
-            proved = prover.prove(relation, patiently=not found)
+            proved = prover.prove(relation)
+            if prover.would_consult and not (proved or found or (found := refuter.look_again())):
+                proved = prover.prove(relation, consulting=True)
     if proved and found:
         doubt = "it was both proved and refuted, which is a bug in Kernelbook\n"
         doubt += report.words(found, step)

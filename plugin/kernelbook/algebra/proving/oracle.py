@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from kernelbook.algebra.deadline import OutOfTime, time_limit
+from kernelbook.algebra.deadline import time_limit
 from kernelbook.algebra.proving import forms
 from kernelbook.algebra.proving.bridge import to_tree
 from kernelbook.algebra.proving.forms import Form, Stuck
@@ -25,8 +25,8 @@ def antidifference_ratio(inner: Scope, form: Form) -> Node:
 
 
 def _ask(question: Callable[[Any, Any], Any], inner: Scope, form: Form) -> Node:
-    if not inner.attempt.consulting:
-        inner.attempt.methods["unconsulted"] = None
+    if not inner.attempt.findings.consulting:
+        inner.attempt.findings.would_consult = True
         raise Stuck
     positive = frozenset(name for name in form.free if inner.sign(forms.symbol(name)) == POS)
     answer = _answer(question, to_tree(form), inner.variable, positive)
@@ -45,8 +45,6 @@ def _answer(
         with time_limit(PATIENCE):
             variable = to_sympy(Node("sym", data=name), positive)
             return from_sympy(question(to_sympy(node, positive), variable), str)
-    except OutOfTime:
-        return None
     except Exception:  # SymPy fails in many ways, and each only means that it has no suggestion.
         return None
 

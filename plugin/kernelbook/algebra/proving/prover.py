@@ -13,6 +13,7 @@ from kernelbook.algebra.proving.forms import Form, Stuck
 from kernelbook.algebra.proving.scope import (
     HOLDS,
     Attempt,
+    Findings,
     Impossible,
     Scope,
     Split,
@@ -32,12 +33,9 @@ _FAILURES = (Stuck, TooLarge, RecursionError)
 
 
 class Prover:
-    """`methods` names the rules behind the last proof."""
-
     def __init__(self, context: Context) -> None:
         self._context = context
-        self.methods: dict[str, None] = {}
-        self._consulting = False
+        self._findings = Findings()
         self._cases = 0
 
     def is_contradictory(self) -> bool:
@@ -55,17 +53,22 @@ class Prover:
             return to_tree(build(self._context, Attempt(RULES)).normal(node))
         return node
 
-    def prove(self, relation: Relation, *, patiently: bool) -> bool:
-        """With `patiently`, SymPy is asked for suggestions if our own rules fall short."""
-        for self._consulting in (False, True)[: 1 + patiently]:
-            self.methods.clear()
-            with suppress(*_FAILURES):
-                self._relation(relation)
-                self.methods.pop("unconsulted", None)
-                return True
-            if "unconsulted" not in self.methods:
-                break
+    def prove(self, relation: Relation, *, consulting: bool = False) -> bool:
+        """With `consulting`, SymPy is asked for suggestions where our own rules fall short."""
+        self._findings = Findings(consulting)
+        with suppress(*_FAILURES):
+            self._relation(relation)
+            return True
         return False
+
+    @property
+    def methods(self) -> list[str]:
+        """The rules behind the last proof."""
+        return list(self._findings.methods)
+
+    @property
+    def would_consult(self) -> bool:
+        return self._findings.would_consult
 
     def _relation(self, relation: Relation) -> None:
         left, sign, right = relation[:3]
@@ -75,7 +78,7 @@ class Prover:
             assert relation.tolerance is not None
             self._comparison(compare(left - right, "<=", relation.tolerance))
             self._comparison(compare(right - left, "<=", relation.tolerance))
-            self.methods["digits"] = None
+            self._findings.methods["digits"] = None
         elif infinite(left) or infinite(right):
             self._with_infinity(left, sign, right)
         else:
@@ -103,13 +106,13 @@ class Prover:
         except Stuck:
             self._cases = 0
             self._case(goal, context, 0)
-            self.methods["cases"] = None
+            self._findings.methods["cases"] = None
 
     def _case(self, goal: Goal, context: Context, depth: int | None) -> None:
         self._cases += 1
         if depth is not None and (self._cases > MAX_CASES or depth > MAX_CASE_DEPTH):
             raise Stuck
-        attempt = Attempt(RULES, depth is not None, self._consulting, self.methods)
+        attempt = Attempt(RULES, depth is not None, self._findings)
         try:
             scope = build(context, attempt)
         except Impossible:
@@ -188,7 +191,7 @@ class Prover:
 
         self._always(step, context)
         self._always(lambda s: _compare(s, substitute(comparison, {n: start})), context)
-        self.methods["induction"] = None
+        self._findings.methods["induction"] = None
 
     def _proportional(self, relation: Relation) -> None:
         left, right, wrt = relation.left, relation.right, relation.wrt

@@ -40,13 +40,21 @@ class Impossible(Exception):
 
 
 @dataclass
+class Findings:
+    """What all the tries at one proof share."""
+
+    consulting: bool = False  # whether SymPy may be asked for suggestions
+    would_consult: bool = False
+    methods: dict[str, None] = field(default_factory=dict)
+
+
+@dataclass
 class Attempt:
     """What all the scopes of one try at a proof share."""
 
     rules: Mapping[str, Rule]
     splitting: bool = False
-    consulting: bool = False  # whether SymPy may be asked for suggestions
-    methods: dict[str, None] = field(default_factory=dict)
+    findings: Findings = field(default_factory=Findings)
     finest_angle: int = 1  # sines and cosines are written in terms of x over this
     rewrites: dict[Atom, Form] = field(default_factory=dict)
     trusting: bool = False  # while an assumption is read, its integrals converge
@@ -83,6 +91,15 @@ class Scope(Signs):
                 inner.assume(high - inner.x, NONNEG)
         return inner
 
+    def between(self, low: Form, high: Form, mask: int = POS) -> "Scope":
+        """The scope of a real variable on an open interval, or with `NONNEG` a closed one."""
+        inner = self.inner()
+        if not is_infinite(low):
+            inner.assume(inner.x - low, mask)
+        if not is_infinite(high):
+            inner.assume(high - inner.x, mask)
+        return inner
+
     @property
     def _approaching(self) -> set[str]:
         """Variables on their way to a limit, and indices that move with them."""
@@ -97,7 +114,7 @@ class Scope(Signs):
         return self.normal(tree.body_at(binder, sym(self.variable)))
 
     def note(self, method: str) -> None:
-        self.attempt.methods[method] = None
+        self.attempt.findings.methods[method] = None
 
     def normal(self, node: Node) -> Form:
         """The form of a tree, once every part of it is proved to be defined."""
@@ -219,23 +236,40 @@ class Scope(Signs):
                 mask &= total((outside, self._sign_over_range("sum", parts, share)))
         return mask
 
-    def floors(self, squares_sum: Atom) -> list[Form]:
+    def floors(self, whole: Atom) -> list[Form]:
+        if is_infinite(whole.args[2]):
+            return []
+        return self._one_term(whole) + self._square_of_mean(whole)
+
+    def _one_term(self, whole: Atom) -> list[Form]:
+        """A sum of terms that are not negative is at least any one of them."""
+        body, low, high = whole.args
+        indices = {i for member in self._met if member.data in body.free for i in member.args}
+        return [
+            self.at(body, whole.data, index)
+            for index in sorted(indices, key=str)
+            if self.is_whole(index)
+            and within(self.sign(index - low) | self.sign(high - index), NONNEG)
+            if within(self._sign_over_range("sum", [(forms.ONE, whole)]), NONNEG)
+        ]
+
+    def _square_of_mean(self, whole: Atom) -> list[Form]:
         """By the Cauchy-Schwarz inequality, Σ w x² is at least (Σ w x)² / Σ w."""
-        body, low, high = squares_sum.args
+        body, low, high = whole.args
         squares = [of(atom) for atom, exponent in body.atoms if exponent == 2]
-        if len(squares) != 1 or is_infinite(high) or self.sign(high - low + 1) != POS:
+        if len(squares) != 1 or self.sign(high - low + 1) != POS:
             return []
         weight, inner = body / squares[0] ** 2, self.over(low, high)
-        if inner.sign(forms.renamed(weight, squares_sum.data, inner.variable)) != POS:
+        if inner.sign(forms.renamed(weight, whole.data, inner.variable)) != POS:
             return []
         first, zeroth = (
             self.normal(
                 Node(
                     "sum",
-                    opened(part, squares_sum.data),
+                    opened(part, whole.data),
                     known(low),
                     known(high),
-                    data=squares_sum.data,
+                    data=whole.data,
                 )
             )
             for part in (weight * squares[0], weight)

@@ -232,6 +232,23 @@ def _absorb_one(term: Term, inner: Scope, factor: Form) -> bool:
     return False
 
 
+def _halve(scope: Scope, inner: Scope, term: Term) -> Form:
+    """Apply the duplication formula to each Γ(a + 2k), and return the constant that it leaves."""
+    scale = ONE
+    for gammas, sign in ((term.above, 1), (term.below, -1)):
+        for offset, slope in [pair for pair in gammas if pair[1] == 2]:
+            inner.require(offset + inner.x * slope, POS)
+            gammas.remove((offset, slope))
+            gammas += [(offset / 2, 1), ((offset + 1) / 2, 1)]
+            scale *= (power(scope, number(2), offset - 1) / power(scope, forms.PI, HALF)) ** sign
+            term.ratio *= number(4) ** sign
+    for pair in list(term.above):
+        if pair in term.below:
+            term.above.remove(pair)
+            term.below.remove(pair)
+    return scale
+
+
 def _kernel(scope: Scope, inner: Scope, form: Form, term: Term, low: Form, high: Form) -> Form:
     """Shift the index to j, with j! below the line, and sum over all j from 0."""
     name = inner.variable
@@ -241,6 +258,9 @@ def _kernel(scope: Scope, inner: Scope, form: Form, term: Term, low: Form, high:
         raise Stuck
     if [slope for _, slope in term.below] == [2] and not term.above and is_infinite(high):
         return _hyperbolic(scope, parts, term, low)
+    if any(slope == 2 for _, slope in (*term.above, *term.below)):
+        scale = _halve(scope, inner, term)
+        parts = [part * scale for part in parts]
     if not any(slope == 1 and (low + offset).integer for offset, slope in term.below):
         term.above.append((ONE - low, 1))
         term.below.append((ONE - low, 1))

@@ -101,7 +101,7 @@ class Signs(ABC):
         """What is known of an atom through its body, or because a variable is near a limit."""
 
     @abstractmethod
-    def floors(self, squares_sum: Atom) -> list[Form]:
+    def floors(self, whole: Atom) -> list[Form]:
         """Lower bounds of a sum."""
 
     def is_whole(self, form: Form) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from kernelbook.algebra import tree
-from kernelbook.algebra.proving import forms, series
+from kernelbook.algebra.proving import forms, limits, series
 from kernelbook.algebra.proving.bridge import known, opened, to_tree
 from kernelbook.algebra.proving.elementary import exponential, logarithm, power
 from kernelbook.algebra.proving.forms import (
@@ -43,7 +43,13 @@ def _indexed(scope: Scope, node: Node) -> Form:
     if not is_infinite(high) and not scope.is_whole(high):
         raise Stuck
     scope.note("sums" if node.op == "sum" else "products")
-    return _range(scope, node, low, high)
+    try:
+        return _range(scope, node, low, high)
+    except Stuck:
+        if not is_infinite(high):
+            raise
+    partial = node.with_args(node.args[0], known(low), tree.sym("§N"))
+    return limits.finite_limit(scope, partial, "§N", high, -1, whole=True)
 
 
 def _range(scope: Scope, node: Node, low: Form, high: Form) -> Form:
@@ -90,7 +96,7 @@ def summed(scope: Scope, inner: Scope, body: Form, low: Form, high: Form) -> For
     with suppress(Stuck):
         return constant * series.closed(scope, inner, varying, low, high)
     parts = terms(varying)
-    if is_infinite(high) or (len(parts) > 1 and series.is_hypergeometric(varying, name)):
+    if is_infinite(high) or series.is_hypergeometric(varying, name):
         with suppress(Stuck):
             if len(parts) > 1:
                 closed = [apart(part, name) for part in parts]

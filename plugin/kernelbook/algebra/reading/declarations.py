@@ -1,22 +1,25 @@
 """`assume` and `define`."""
 
+import re
+
 from kernelbook.algebra.context import GENERIC, Fact, is_generic
 from kernelbook.algebra.reading import conditions, references
 from kernelbook.algebra.reading import vocabulary as words
-from kernelbook.algebra.reading.calculus import bounds
 from kernelbook.algebra.reading.cursor import Cursor
 from kernelbook.algebra.reading.expressions import Reader
 from kernelbook.algebra.reading.names import Definition, Names, Slot
 from kernelbook.algebra.reading.references import Name, whole_name
 from kernelbook.algebra.reading.statements import has_relation, split, statements
 from kernelbook.algebra.reading.tokens import Lexer, Token, Unreadable, spelling
+from kernelbook.algebra.reading.variables import bounds
 from kernelbook.algebra.tree import HALF, ONE, ZERO, Node, compare, outside_indices, substitute, sym
 
 
 def source_of(tokens: list[Token], source: str) -> str:
     """The author's TeX of a run of tokens, without layout, fit to be typeset on its own."""
     text = source[tokens[0].start : max(token.end for token in tokens)]
-    if r"\begin{cases}" not in text:
+    text = re.sub(r"(?<!\\)%.*", "", text)
+    if "cases}" not in text:
         text = text.replace("\\\\", " ").replace("&", " ")
     depth = 0
     for character in text.replace(r"\{", "").replace(r"\}", ""):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal
 
-from kernelbook.algebra.reading import calculus, conditions, references
+from kernelbook.algebra.reading import conditions, derivatives, integrals, operators, references
 from kernelbook.algebra.reading import vocabulary as words
 from kernelbook.algebra.reading.cursor import Cursor
 from kernelbook.algebra.reading.names import Names
@@ -63,7 +63,7 @@ class Reader:
         negative = False
         while sign := cursor.accept("+", "-"):
             negative ^= sign.text == "-"
-        term = calculus.evaluated_term(self, cursor) or joined("mul", self.factors(cursor))
+        term = integrals.evaluated_term(self, cursor) or joined("mul", self.factors(cursor))
         return -term if negative else term
 
     def starts_factor(self, cursor: Cursor) -> bool:
@@ -140,12 +140,14 @@ class Reader:
             if len(values) < 2:
                 raise Unreadable(rf"give two values, or an index: `{token.text}_i`", token)
             return Node(token.text[1:], *values)
-        if token.text in words.OPERATORS or token.text == r"\partial":
-            return calculus.operator(self, token, cursor)
+        if token.text in words.OPERATORS:
+            return operators.operator(self, token, cursor)
         match token.text:
             case r"\frac":
-                derivative = calculus.derivative(self, token, cursor)
+                derivative = derivatives.derivative(self, token, cursor)
                 return derivative or self.argument(token) / self.argument(token, 1)
+            case r"\partial":
+                return derivatives.subscripted(self, token, cursor)
             case r"\binom":
                 return Node("binom", self.argument(token), self.argument(token, 1))
             case r"\sqrt":
@@ -198,7 +200,7 @@ class Reader:
     def _group(self, token: Token, cursor: Cursor) -> Node:
         scripted = "_" in (cursor.peek().text, cursor.peek(cursor.peek().text == "^").text)
         if token.text == "left.right|" or (scripted and token.text in words.PLAIN_BRACKETS):
-            return calculus.evaluation(self, token.args[0], token, cursor)
+            return integrals.evaluation(self, token.args[0], token, cursor)
         if token.text == "[]" and any(t.text in words.COMPARISONS for t in token.args[0]):
             return indicator(conditions.condition(self, token.args[0], token))
         if token.text in ("(]", "[)"):

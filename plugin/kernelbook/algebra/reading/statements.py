@@ -37,7 +37,7 @@ def has_relation(tokens: list[Token]) -> bool:
 def statements(tokens: list[Token]) -> list[list[Token]]:
     """Split at commas, and at rows or wide gaps that lie between two relations."""
     found: list[list[Token]] = [[]]
-    tokens = _without_remarks(tokens)
+    tokens, reasons = _without_reasons(_without_remarks(tokens))
     for place, token in enumerate(tokens):
         following = tokens[place + 1] if place + 1 < len(tokens) else None
         is_point = token.text == "." and following and following.kind == "digit"
@@ -50,6 +50,7 @@ def statements(tokens: list[Token]) -> list[list[Token]]:
             found.append([token])
         else:
             found[-1].append(token)
+    found += [statement for reason in reasons for statement in statements(reason)]
     return [statement for statement in found if statement]
 
 
@@ -89,6 +90,21 @@ def _without_remarks(tokens: list[Token]) -> list[Token]:
         if not (ends_row and place and _is_remark(token, tokens[place - 1])):
             kept.append(token)
     return kept
+
+
+def _without_reasons(tokens: list[Token]) -> tuple[list[Token], list[list[Token]]]:
+    """The `t < b` of `\\quad \\text{since } t < b` is a statement of its own, and is checked."""
+    kept: list[Token] = []
+    reasons: list[list[Token]] = []
+    current = kept
+    for token in tokens:
+        current = kept if "/" in token.gap else current
+        gives_reason = prose(token).lower() in words.REASONS or token.text == r"\because"
+        if gives_reason and token.gap.strip(",") and kept and kept[-1].text not in _JOINING:
+            reasons.append(current := [])
+        else:
+            current.append(token)
+    return kept, reasons
 
 
 def _is_remark(token: Token, before: Token) -> bool:

@@ -187,12 +187,10 @@ class Lexer:
         token.start = size.start
         if token.text == "." and side:
             token.text = side + "."
-        elif token.text == "|" and side and self._peek() not in ("_", "^"):
+        elif token.text == "|" and side:
             token.text = side + "|"
-        elif token.text == "|" and side == "right":
-            token.text = "right|"
-        elif token.text in ("<", ">"):
-            raise Unreadable("angle brackets are not understood; use round ones", token)
+        elif token.text not in (*words.OPENERS, *words.CLOSERS, "|", "/"):
+            raise Unreadable(f"`{size.text}` needs a bracket or a bar after it", token)
         return [token]
 
     def _condition_in_text(self, token: Token) -> list[Token]:
@@ -230,15 +228,18 @@ class Lexer:
         raise Unreadable(f"`{token.text}` is understood only on a relation, such as `=`", token)
 
     def _braced(self, token: Token) -> list[Token]:
+        """A brace under a product shows where it ends. Under a sum it makes no bracket."""
         content = self._next(token)
         if self._peek() == ("_" if token.text == r"\underbrace" else "^"):
             script = self._take(token)
             label = self._lexemes[self._at : self._at + 2]
             if len(label) == 2 and label[0].text == "{" and label[1].text in words.RELATIONS:
-                self.asides.append(_nest(content + self._next(script)))
+                self.asides.append(_nest([*content, *self._next(script)]))
             else:
                 self._raw(script)
-        return content
+        if any(part.text in ("+", "-", *words.RELATIONS) for part in _nest(content)):
+            return content
+        return [Token(words.BRACED, "group", token.start, token.end, [_nest(content)])]
 
     def _environment(self, token: Token) -> list[Token]:
         name = self._raw(token).strip().rstrip("*")
@@ -313,7 +314,7 @@ def _nest(flat: list[Token]) -> list[Token]:
         opened = openers[-1].text if openers else ""
         if text == "right." or (text == "left." and not _evaluates(flat[place + 1 :])):
             continue
-        token.gap, gap = gap, ""
+        token.gap, gap = gap or token.gap, ""
         if text in words.OPENERS:
             if len(openers) > MAX_NESTING:
                 raise Unreadable(f"more than {MAX_NESTING} levels of brackets; simplify it", token)

@@ -123,7 +123,9 @@ OPENERS = {
     r"\lceil": (r"\rceil",),
 }
 CLOSERS = frozenset(closer for closers in OPENERS.values() for closer in closers)
+BRACED = r"\underbrace"
 BRACKETS = {
+    BRACED: "…",
     r"\{\}": r"\{…\}",
     "left|right|": "|…|",
     r"\lfloor\rfloor": r"\lfloor …\rfloor",
@@ -138,6 +140,7 @@ DIFFERENTIALS = ("d", r"\mathrm{d}", r"\partial")
 CONJUNCTIONS = frozenset({"and", "where", "with", "for", "for all", "かつ", "ただし"})
 CONDITIONALS = frozenset({"if", "for", "when", "のとき"})
 OTHERWISE = frozenset({"otherwise", "else", "elsewhere", "o.w", "それ以外", "その他"})
+REASONS = frozenset({"since", "because", "as", "by", "using"})
 PROSE = CONJUNCTIONS | CONDITIONALS | OTHERWISE | {"or"}
 DENSITY_NAMES = frozenset({"p", "P", "q", r"\pi", r"\Pr", r"\mathbb{P}", r"\mathrm{Pr}"})
 

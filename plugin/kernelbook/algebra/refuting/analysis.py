@@ -253,12 +253,20 @@ def limit(f: Function, point: Function | None, side: int) -> Value:
     """From one side of a point, or at ±∞ if there is none. Parities must agree."""
     with precision(6000):
         centre = None if point is None else point(0)
-        found = []
-        for shift in (0, 1):
-            sizes = [fmpq(2**bits + shift) for bits in (150, 300, 600, 1200)]
-            places = [size * -side if centre is None else centre + side / size for size in sizes]
-            found.append(_converged([f(place) for place in places]))
-        return _agreed(found)
+
+        def at(bits: int, shift: int) -> Value:
+            size = fmpq(2**bits + shift)
+            return f(size * -side if centre is None else centre + side / size)
+
+        try:
+            return _agreed(
+                [_converged([at(b, shift) for b in (150, 300, 600, 1200)]) for shift in (0, 1)]
+            )
+        except Unsettled:
+            heights = [arb(at(1200, shift)) for shift in range(12)]
+            if any(0.01 < abs(y) < 100 and abs(y - z) > abs(y) / 2 for y, z in pairwise(heights)):
+                raise Undefined("limit") from None  # it still swings, this far out
+            raise
 
 
 def _agreed(values: list[Value]) -> Value:

@@ -77,6 +77,10 @@ class Refuter:
         found = self._first(self._draws(styles[: 2 if self.estimates else 9], 0))
         return found if found or self.estimates else self._first(self._at_roots(1, poles=True))
 
+    def look_again(self) -> Counterexample | None:
+        """A few more points, before time is spent on a harder proof."""
+        return self._first(self._draws(_MODERATE, 50))
+
     def search(self) -> Counterexample | None:
         self._tally.clear()
         self._seen.clear()
@@ -203,17 +207,15 @@ class Refuter:
         return found
 
     def _judge(self, point: Point) -> Counterexample | Outcome:
-        for bits in (self._bits,) if self.estimates else (self._bits, 8 * self._bits):
+        for bits in (self._bits,) if self.estimates else (self._bits, min(8 * self._bits, 20_000)):
             try:
                 with precision(bits):
                     return self._compare(point) or "agrees"
             except Rejected:
                 return "rejected"
-            except Unsettled:
-                return "unsettled"
-            except Vague:
-                continue
-        return "vague"
+            except Vague as error:
+                outcome: Outcome = "unsettled" if isinstance(error, Unsettled) else "vague"
+        return outcome
 
     def _sides(self, point: Point) -> Counterexample:
         if not point.is_valid():

@@ -1,0 +1,59 @@
+"""The variable that an operator binds, and its range."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from kernelbook.algebra.reading import references
+from kernelbook.algebra.reading.tokens import Token, Unreadable
+from kernelbook.algebra.tree import (
+    INF,
+    Node,
+    sym,
+)
+
+if TYPE_CHECKING:
+    from kernelbook.algebra.reading.expressions import Reader
+
+
+class Variable(NamedTuple):
+    """What follows a `d`: a name, or its square, as in `d\\sigma^2`."""
+
+    name: str
+    squared: bool = False
+    member: Node | None = None  # when the name is that of a family's member
+
+
+def variable_of(tokens: list[Token], at: Token) -> str:
+    name = references.whole_name(tokens)
+    if name is None:
+        raise Unreadable("expected one variable here", tokens[0] if tokens else at)
+    return name.spelling
+
+
+def bounds(facts: list[Node], name: str, *, whole: bool) -> tuple[Node, Node]:
+    """The last lower and upper bound that these comparisons put on a name."""
+    low, high = -INF, INF
+    for fact in facts:
+        if fact.op in ("<", "<="):
+            left, right = fact.args
+            inward = whole and fact.op == "<"
+            if right == sym(name):
+                low = left + 1 if inward else left
+            elif left == sym(name):
+                high = right - 1 if inward else right
+    return low, high
+
+
+def flatten(tokens: list[Token]) -> Iterator[Token]:
+    for token in tokens:
+        yield token
+        for arg in token.args:
+            yield from flatten(arg)
+
+
+def check_variable(reader: "Reader", name: str, at: Token) -> None:
+    base, _, script = name.partition("_")
+    if name in reader.names.abbreviations or (
+        script and name not in reader.names.symbols and reader.names.families_of(base)
+    ):
+        raise Unreadable(f"`{name}` is not a plain symbol; use one as the variable", at)
