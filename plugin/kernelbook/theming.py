@@ -66,7 +66,8 @@ def link_languages(page: Page, config: MkDocsConfig) -> None:
     urls = {code: f"{code}/{home}" for code in other_languages(config)}
     urls[i18n.default_language] = home or "./"
     urls |= {code: file.url for code, file in getattr(page.file, "alternates", {}).items()}
-    if alternates := config.extra.get("alternate") if config.theme.name == "material" else None:
+    # static-i18n sets this for each page of a Material site, as an attribute and not as an item.
+    if alternates := getattr(config.extra, "alternate", None):
         for alternate in alternates:
             alternate["link"] = urls.get(alternate.get("lang"), alternate.get("link"))
         return

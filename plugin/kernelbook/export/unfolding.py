@@ -17,14 +17,28 @@ def unfold(body: LexborNode) -> None:
         control.replace_with(" = ")
     for box in body.css("input[type=checkbox]"):
         box.replace_with("☑ " if "checked" in box.attrs else "☐ ")
-    for details in body.css(".kb-mark:not(.kb-refuted) > div"):
-        details.decompose()
+    _shorten_marks(body)
     for details in body.css("details:not(.kb-fold)"):
         details.attrs["class"] = f"admonition {details.attrs.get('class') or ''}"
     for summary in body.css("summary"):
         owner = (summary.parent.attrs.get("class") or "").split() if summary.parent else []
         folded = "kb-heading" if "kb-fold" in owner else "admonition-title"
         summary.attrs["class"] = "kb-verdict" if "kb-mark" in owner else folded
+
+
+def _shorten_marks(body: LexborNode) -> None:
+    """A claim that holds keeps its verdict, and those premises that the page does not show."""
+    shown = " ".join(map(_signs, body.css(".kb-math:not(.kb-mark *)")))
+    for details in body.css(".kb-mark:not(.kb-refuted) > div"):
+        hidden = [item for item in details.css(".kb-premises > li") if _signs(item) not in shown]
+        heading = details.css_first(".kb-heading:has(+ .kb-premises)")
+        parts = [heading, *hidden] if heading and hidden else []
+        line = " ".join(f"<span>{part.inner_html}</span>" for part in parts)
+        replace(details, f'<p class="kb-unseen">{line}</p>' if line else "")
+
+
+def _signs(formula: LexborNode) -> str:
+    return "".join(formula.text().split()).replace("≔", "=").replace(":=", "=")
 
 
 def _list_tabs(tabs: LexborNode) -> None:

@@ -78,12 +78,19 @@ def _write_foreign(node: LexborNode, tag: str, language: str, parts: list[str]) 
         for name, value in node.attributes.items()
         if name in ("xlink:href", "xml:space") or not re.match(r"on|xmlns|data-|.*:", name)
     }
-    # EPUB has MathML 3, which allows these only on <mstyle>.
-    if tag == "mrow" and attributes.keys() & {"displaystyle", "scriptlevel"}:
-        tag = "mstyle"
+    style = {} if tag in ("math", "mstyle") else _take_math_style(node, attributes)
+    parts.append(f"<mstyle{_written(style)}>" * bool(style))
     parts.append(f"<{tag}{namespace}{_written(attributes)}>")
     _write_children(node, "html" if tag == "foreignObject" else "foreign", parts)
-    parts.append(f"</{tag}>")
+    parts.append(f"</{tag}>" + "</mstyle>" * bool(style))
+
+
+def _take_math_style(node: LexborNode, attributes: dict[str, str]) -> dict[str, str]:
+    """EPUB has MathML 3, where these belong on an <mstyle> around the element."""
+    names = ["scriptlevel"] if node.tag == "mtable" else ["scriptlevel", "displaystyle"]
+    style = {name: attributes.pop(name) for name in names if name in attributes}
+    is_outermost = node.parent is not None and node.parent.tag == "math"
+    return {} if is_outermost and style == {"scriptlevel": "0"} else style
 
 
 def _html_attributes(node: LexborNode, tag: str) -> dict[str, str]:

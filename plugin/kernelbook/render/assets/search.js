@@ -13,7 +13,8 @@
   );
   const IS_LETTER = new RegExp(LETTER, "u");
   const HIRAGANA = /^\p{sc=Hiragana}/u;
-  const TEASER = 220;
+  const TEASER = 220; // characters
+  const LONGEST_WORD = 12;
 
   // Text
 
@@ -79,6 +80,17 @@
 
   const holds = (section, term) => places(section.heading, term)[0] >= 0 || places(section.body, term)[0] >= 0;
 
+  // A compound as words that the site does use, longest first: 共役事前分布 for 共役な事前分布.
+  function knownPieces(run, isKnown) {
+    if (isKnown(run)) return [run];
+    for (let cut = Math.min(run.length - 2, LONGEST_WORD); cut >= 2; cut--) {
+      if (!isKnown(run.slice(0, cut))) continue;
+      const rest = knownPieces(run.slice(cut), isKnown);
+      return rest && [run.slice(0, cut), ...rest];
+    }
+    return null;
+  }
+
   // A word is cut wherever its script changes, and the hiragana between the pieces are dropped.
   function termsOf(query, pages) {
     const isKnown = (term) => pages.some((page) => page.sections.some((s) => holds(s, fold(term))));
@@ -88,9 +100,7 @@
       return (content.length ? content : runs).flatMap((run) => {
         if (!UNSPACED.test(run)) return [run.replace(/(?<=\p{L}{3}[^sui])s$/iu, "")];
         const stem = run.replace(/(?<=...)ー$/, "");
-        if (isKnown(stem) || !Intl.Segmenter) return [stem];
-        const words = [...new Intl.Segmenter("ja").segment(stem)].map((piece) => piece.segment);
-        return words.some((piece) => piece.length > 1) ? words : [stem];
+        return knownPieces(stem, isKnown) ?? [stem];
       });
     });
     // The `s` of "Bayes's" is no term, and a query of signs alone is one.
@@ -220,9 +230,12 @@
     };
   }
 
+  const parsed = new Promise((done) => addEventListener("DOMContentLoaded", done));
+
   function standIn(answer) {
     const worker = new EventTarget();
     worker.postMessage = async (message) => {
+      await parsed; // a theme's search box may come after its script
       for (const data of await answer(message)) {
         const event = new MessageEvent("message", { data });
         worker.onmessage?.(event);

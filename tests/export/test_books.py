@@ -1,0 +1,147 @@
+import re
+import subprocess
+import zipfile
+from xml.etree import ElementTree
+
+import pytest
+from pypdf import PdfReader
+
+from browser import program
+from sites import fence, python, text_of
+
+SHOWN = {
+    "en": ["Proved", "False", "Counterexample", "Multiply out", "Use a pencil", "Use a computer"],
+    "ja": ["証明済み", "誤り（反例あり）", "次の場合に成り立ちません", "括弧を展開します"],
+}
+SHOWN_IN_BOTH = ["frame number 2", "shown_code", "cell23", "マルコフ圏", "zebras"]
+LEFT_OUT = ["folded_secret", "frame number 1", "frame number 3", "¶"]
+
+
+def assert_has_the_sample(text, language):
+    text = re.sub(r"\s", "", text)
+    assert [w for w in SHOWN[language] + SHOWN_IN_BOTH if w.replace(" ", "") not in text] == []
+    assert [word for word in LEFT_OUT if word.replace(" ", "") in text] == []
+
+
+def assert_valid(epub):
+    checker = program("epubcheck")
+    # Debian's is a jar, which not every kernel can run by itself.
+    command = [program("java"), "-jar", checker] if zipfile.is_zipfile(checker) else [checker]
+    done = subprocess.run([*command, "--failonwarnings", epub], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def chapters_of(epub):
+    with zipfile.ZipFile(epub) as archive:
+        names = [name for name in archive.namelist() if re.fullmatch(r"book/c\d+\.xhtml", name)]
+        return [archive.read(name).decode() for name in names]
+
+
+@pytest.fixture(scope="module")
+def epubs(sample, export):
+    export(sample, "epub")
+    return {code: sample.root / f"dist/field-notes.{code}.epub" for code in SHOWN}
+
+
+@pytest.fixture(scope="module")
+def pdfs(sample, export):
+    program("chromium", "chromium-browser", "google-chrome")
+    export(sample, "pdf")
+    return {code: sample.root / f"dist/field-notes.{code}.pdf" for code in SHOWN}
+
+
+def pages_of(pdf):
+    command = [program("pdftotext"), "-layout", pdf, "-"]
+    return subprocess.run(command, capture_output=True, check=True).stdout.decode().split("\f")[:-1]
+
+
+@pytest.mark.parametrize("language", SHOWN)
+def test_an_epub_holds_the_whole_site(epubs, sample, language):
+    chapters = chapters_of(epubs[language])
+    assert_has_the_sample(text_of("".join(chapters)), language)
+    assert ElementTree.fromstring(chapters[1]).findall(".//{http://www.w3.org/1998/Math/MathML}mi")
+    (target,) = re.findall(r'href="c2.xhtml#(c2-\d+)"', chapters[0])
+    assert re.search(rf'id="{target}".*?kb-number">\((\d)\)', chapters[1])[1] == "2"
+    assert str(sample.root) not in "".join(chapters)
+
+
+def test_the_epub_passes_epubcheck(epubs):
+    assert_valid(epubs["ja"])
+
+
+def test_raw_html_and_other_libraries_pass_epubcheck(site, export):
+    site.page(
+        "# A & B <small>c</small>\n\n"
+        '<center><font color=red>old</font></center><iframe src="https://video.example/"></iframe>\n'
+        "<table border=1 cellpadding=3><tr><td align=right>1<br>2</table>\n\n"
+        '<a name="here"></a> [up](#here) [gone](#gone) ![missing](missing.png) <b id="x">a</b>'
+        '<b id="x">b</b> <https://ja.example/ポアソン?a=1&b=[2]>\n\n'
+        r"$$\begin{aligned} a &= \dfrac12 \binom nk \\ &= \begin{cases} \cancel{x} & y \end{cases}"
+        r"\end{aligned} {\scriptstyle \sum_{\substack{i \\ j}} \vec v'}$$"
+        + "\n\n"
+        + python("import matplotlib.pyplot as plt\nplt.imshow([[1, 2]])\nplt.show()")
+        + python("import pandas\npandas.DataFrame({'a': [1, 2]}).style.highlight_max()")
+        + python("from kernelbook import Plot\nprint('\\x1b[1m')\nPlot([0, 1], [1, 2])")
+    )
+    site.page("", "empty.md")
+    log = export(site, "epub", "-o", "book.epub")
+    assert "missing.png is not in the site" in log
+    assert_valid(site.root / "book.epub")
+
+
+def test_a_book_shows_what_a_claim_rests_on_only_if_the_page_does_not(site, export):
+    site.page(
+        fence("math assume", "y > 0")
+        + fence("math assume hide", "x > 0")
+        + fence("math check", r"\sqrt{x^2} \sqrt{y^2} = x y")
+    )
+    export(site, "epub", "-o", "book.epub")
+    before, _, after = text_of(chapters_of(site.root / "book.epub")[0]).partition("Proved")
+    assert "y>0" in before
+    assert after.split() == ["Rests", "on", "x>0"]
+
+
+@pytest.mark.parametrize("language", SHOWN)
+def test_a_pdf_holds_the_whole_site(pdfs, sample, language):
+    pages = pages_of(pdfs[language])
+    assert {"en": "Field Notes", "ja": "野帳"}[language] in pages[0]
+    assert_has_the_sample("".join(pages), language)
+    assert [page.split()[-1] for page in pages[1:]] == [str(n + 1) for n in range(1, len(pages))]
+    assert b"file:" not in pdfs[language].read_bytes()
+    assert str(sample.root).encode() not in pdfs[language].read_bytes()
+
+
+def test_contents_bookmarks_and_references_give_the_right_page(pdfs):
+    pages, reader = pages_of(pdfs["en"]), PdfReader(pdfs["en"])
+
+    def page_with(text):
+        return next(n for n, page in enumerate(pages[2:], 3) if text in page)
+
+    def flat(outline, depth=0):
+        for item in outline:
+            if isinstance(item, list):
+                yield from flat(item, depth + 1)
+            else:
+                yield depth, item.title, reader.get_destination_page_number(item) + 1
+
+    counts, category, notes = map(page_with, ("rare events", "マルコフ圏", "zebras"))
+    assert list(flat(reader.outline)) == [
+        (0, "Welcome", 3),
+        (0, "Guide", counts),
+        (1, "Counts at rate λ", counts),
+        (2, "Squares of x", page_with("Squares of")),
+        (2, "Pictures", page_with("Pictures")),
+        (1, "Deeper", category),
+        (2, "圏論の見方", category),
+        (0, "Other pages", notes),
+        (1, "Notes", notes),
+    ]
+    assert re.search(rf"圏論の見方\s+{category}\n", pages[1])
+    assert re.search(rf"Notes\s+{notes}\n", pages[1])
+    assert f"Equation (2) (p. {page_with('Proved')})" in pages[2]
+    links = [link.get_object() for page in reader.pages for link in page.get("/Annots", [])]
+    assert {link["/Dest"] for link in links if "/Dest" in link} <= set(reader.named_destinations)
+    assert {link["/A"]["/URI"] for link in links if "/A" in link} == {
+        "https://badges.example/build.svg",
+        "https://notes.example/field/guide/data.csv",
+    }
