@@ -6,7 +6,7 @@ from flint import fmpz
 
 from kernelbook.algebra import tree
 from kernelbook.algebra.context import is_generic
-from kernelbook.algebra.proving import forms, signs
+from kernelbook.algebra.proving import forms, masks
 from kernelbook.algebra.proving.bridge import known
 from kernelbook.algebra.proving.forms import (
     MINUS_ONE,
@@ -23,8 +23,15 @@ from kernelbook.algebra.proving.forms import (
     raised,
     terms,
 )
+from kernelbook.algebra.proving.masks import (
+    NEG,
+    NONNEG,
+    NONPOS,
+    NONZERO,
+    POS,
+    within,
+)
 from kernelbook.algebra.proving.scope import Rule, Scope
-from kernelbook.algebra.proving.signs import NEG, NONNEG, NONPOS, NONZERO, POS, within
 from kernelbook.algebra.tree import Node
 
 
@@ -58,7 +65,7 @@ def _add(scope: Scope, node: Node) -> Form:
     parts = [scope.normal(arg) for arg in node.args]
     form = add(parts)
     if form.atoms and not all(len(terms(part)) == 1 for part in parts if len(part.key) < 400):
-        scope.hint(form, lambda: signs.total(map(scope.sign, parts)))
+        scope.hint(form, lambda: masks.total(map(scope.sign, parts)))
     return form
 
 
@@ -129,14 +136,14 @@ def power(scope: Scope, base: Form, exponent: Form) -> Form:
         return _positive_power(scope, base, exponent)
     if sign == NEG and scope.is_whole(exponent):
         return raised(MINUS_ONE, exponent) * _positive_power(scope, -base, exponent)
-    if sign == signs.ZERO:
+    if sign == masks.ZERO:
         scope.require(exponent, NONNEG)
         return indicator(scope, Node("=", known(exponent), tree.ZERO))
     if within(sign, NONNEG) and not exponent.unit and exponent.coef > 0:
         return _root(scope, base, exponent)
     if sign & NEG and not scope.is_whole(exponent):
         raise Stuck
-    if sign & signs.ZERO:
+    if sign & masks.ZERO:
         scope.require(exponent, NONNEG)
     return _careful_power(scope, base, exponent)
 
@@ -193,9 +200,9 @@ def indicator(scope: Scope, condition: Node) -> Form:
     gap /= _positive_part(scope, gap)
     unit = gap.scaled(gap.coef)
     above, zero = opaque("positive", unit), opaque("zero", unit)
-    parts = {POS: above, signs.ZERO: zero, NEG: ONE - above - zero}
-    allowed = {"<": POS, "<=": NONNEG, "=": signs.ZERO, "!=": NONZERO}[condition.op]
-    allowed = allowed if gap.coef > 0 else signs.flipped(allowed)
+    parts = {POS: above, masks.ZERO: zero, NEG: ONE - above - zero}
+    allowed = {"<": POS, "<=": NONNEG, "=": masks.ZERO, "!=": NONZERO}[condition.op]
+    allowed = allowed if gap.coef > 0 else masks.flipped(allowed)
     form = add(part for sign, part in parts.items() if sign & allowed)
     scope.hint(form, lambda: NONNEG)
     return form

@@ -6,27 +6,20 @@ from contextlib import suppress
 from kernelbook.algebra import tree
 from kernelbook.algebra.proving import forms, kernels, oracle
 from kernelbook.algebra.proving.bridge import known, opened, to_tree
-from kernelbook.algebra.proving.forms import (
-    ONE,
-    ZERO,
-    Form,
-    Stuck,
-    add,
-    apart,
-    of,
-    terms,
-)
+from kernelbook.algebra.proving.forms import ONE, ZERO, Form, Stuck, add, of, terms
 from kernelbook.algebra.proving.limits import end_value, is_continuous
-from kernelbook.algebra.proving.scope import (
-    Rule,
-    Scope,
-    Split,
-    bind,
-    end_of,
+from kernelbook.algebra.proving.masks import (
+    NEG,
+    NONNEG,
+    POS,
+    SINGLE,
+)
+from kernelbook.algebra.proving.masks import ZERO as NIL
+from kernelbook.algebra.proving.scope import Rule, Scope, Split, bind, end_of
+from kernelbook.algebra.proving.views import (
+    apart,
     is_infinite,
 )
-from kernelbook.algebra.proving.signs import NEG, NONNEG, POS, SINGLE
-from kernelbook.algebra.proving.signs import ZERO as NIL
 from kernelbook.algebra.tree import Node, substitute, sym
 
 

@@ -8,27 +8,24 @@ from kernelbook.algebra.derivative import derivative
 from kernelbook.algebra.proving import forms
 from kernelbook.algebra.proving.bridge import known, opened
 from kernelbook.algebra.proving.elementary import exponential, logarithm, power
-from kernelbook.algebra.proving.forms import (
-    HALF,
-    ONE,
-    PI,
-    ZERO,
-    Form,
-    Stuck,
-    add,
-    apart,
-    mul,
-    of,
-    polynomial,
-    terms,
-)
+from kernelbook.algebra.proving.forms import HALF, ONE, PI, ZERO, Form, Stuck, add, mul, of, terms
 from kernelbook.algebra.proving.limits import is_continuous
-from kernelbook.algebra.proving.scope import (
-    Scope,
+from kernelbook.algebra.proving.masks import (
+    NEG,
+    NONNEG,
+    NONZERO,
+    POS,
+)
+from kernelbook.algebra.proving.scope import Scope
+from kernelbook.algebra.proving.views import (
+    apart,
+    as_power,
+    everything,
     infinity,
     is_infinite,
+    linear,
+    polynomial,
 )
-from kernelbook.algebra.proving.signs import NEG, NONNEG, NONZERO, POS
 from kernelbook.algebra.tree import Node, gamma, substitute, sym
 
 MAX_LOGS = 4
@@ -67,7 +64,7 @@ def _substitutions(
     if is_infinite(low) and is_infinite(high):
         centres = [
             -parts[1] / parts[2] / 2
-            for atom in forms.everything(form)
+            for atom in everything(form)
             if atom.op == "add" and len(parts := polynomial(of(atom), name) or []) == 3
             if scope.sign(parts[2]) in (POS, NEG)
         ]
@@ -89,7 +86,7 @@ def _substitutions(
             yield [(b * tree.exp(-u), -1)]
             if high == PI / 2:
                 yield [(Node("atan", u), 1)]
-            for atom in forms.everything(form):
+            for atom in everything(form):
                 with suppress(Stuck):
                     if atom.op == "add" and scope.sign(p := _binomial(of(atom), name)[2]) == POS:
                         yield [(b * (u / (u + 1)) ** known(p**-1), 1)]
@@ -98,7 +95,7 @@ def _substitutions(
 def _binomial(form: Form, name: str) -> tuple[Form, Form, Form]:
     """c, d and p, where the form is c + d x^p."""
     steady = add(term for term in terms(form) if name not in term.free)
-    return steady, *forms.as_power(form - steady, name)
+    return steady, *as_power(form - steady, name)
 
 
 def _mellin(scope: Scope, inner: Scope, form: Form) -> Form:
@@ -134,7 +131,7 @@ def _mellin(scope: Scope, inner: Scope, form: Form) -> Form:
     elif decay and not base:
         with suppress(Stuck):
             return constant * _inverse_gaussian(scope, mul(rest), decay, name)
-        b, p = forms.as_power(decay, name)
+        b, p = as_power(decay, name)
         scope.require(b, POS)
         formula = gamma(s / known(p)) / known(b) ** (s / known(p))
     else:
@@ -152,7 +149,7 @@ def _mellin(scope: Scope, inner: Scope, form: Form) -> Form:
                     weighted = (
                         derivative(weighted, s.data) if by_u else -derivative(weighted, order.data)
                     )
-        weight, degree = forms.as_power(term, name)
+        weight, degree = as_power(term, name)
         scope.require(p, NONZERO)
         scope.require((degree + 1) / p, POS)
         if base:
@@ -218,7 +215,7 @@ def _gaussian_weighted(scope: Scope, inner: Scope, form: Form, low: Form, high: 
     mass = gaussian(scope, inner, weight, low, high)
     mean = gaussian(scope, inner, weight * inner.x, low, high) / mass
     variance = gaussian(scope, inner, weight * inner.x**2, low, high) / mass - mean**2
-    if not (line := forms.linear(atom.args[0], name)):
+    if not (line := linear(atom.args[0], name)):
         raise Stuck
     centre, spread = known(line[0] + line[1] * mean), known(line[1] ** 2 * variance)
     if atom.op == "erf":
@@ -232,7 +229,7 @@ def _incomplete_beta(scope: Scope, inner: Scope, form: Form, low: Form, high: Fo
     m = dict(form.powers).get(complement, ZERO) + dict(form.atoms).get(complement.atoms[0][0], 0)
     if is_infinite(low) or is_infinite(high) or (not low and high == ONE) or not m.unit:
         raise Stuck
-    constant, k = forms.as_power(form / power(inner, complement, m), inner.variable)
+    constant, k = as_power(form / power(inner, complement, m), inner.variable)
     if not (k.unit and scope.is_whole(k) and scope.is_whole(m)):
         raise Stuck
     for part in (k, m, low, ONE - high):
@@ -261,7 +258,7 @@ def _inverse_gaussian(scope: Scope, form: Form, decay: Form, name: str) -> Form:
         scope.require(part, POS)
     a, b, total = sym("§a"), sym("§b"), []
     for term in terms(form):
-        weight, degree = forms.as_power(term, name)
+        weight, degree = as_power(term, name)
         steps = (degree + HALF).integer
         if steps is None or abs(steps) > MAX_LOGS:
             raise Stuck
@@ -277,8 +274,8 @@ def _erlang(scope: Scope, inner: Scope, form: Form, low: Form, high: Form) -> Fo
     """x^k exp(-b x) for whole k has a Poisson sum as its tail."""
     name = inner.variable
     decay = dict(form.powers).get(forms.E, ZERO)
-    constant, k = forms.as_power(form / exponential(decay), name)
-    rate, degree = forms.as_power(-decay, name)
+    constant, k = as_power(form / exponential(decay), name)
+    rate, degree = as_power(-decay, name)
     if (
         degree != ONE
         or not scope.is_whole(k)

@@ -20,14 +20,27 @@ from kernelbook.algebra.proving.forms import (
     Form,
     Stuck,
     add,
-    apart,
     mul,
     of,
     opaque,
     terms,
 )
-from kernelbook.algebra.proving.scope import Rule, Scope, end_of, infinity, is_infinite
-from kernelbook.algebra.proving.signs import NEG, NONNEG, NONZERO, POS, SINGLE
+from kernelbook.algebra.proving.masks import (
+    NEG,
+    NONNEG,
+    NONZERO,
+    POS,
+    SINGLE,
+)
+from kernelbook.algebra.proving.scope import Rule, Scope, end_of
+from kernelbook.algebra.proving.views import (
+    apart,
+    coefficients,
+    everything,
+    infinity,
+    is_infinite,
+    variables,
+)
 from kernelbook.algebra.tree import Node, counts, substitute, sym
 
 _MAX_DEPTH = 40
@@ -39,7 +52,7 @@ _CONTINUOUS = frozenset(
 
 def is_continuous(form: Form, name: str) -> bool:
     """Whether the form is continuous in a variable wherever it is defined."""
-    for atom in forms.everything(form):
+    for atom in everything(form):
         if name in atom.free and atom.op not in _CONTINUOUS:
             steady = atom.op in ("sum", "pow") and not any(name in a.free for a in atom.args[1:])
             if not steady or is_infinite(atom.args[-1]):
@@ -66,7 +79,7 @@ class Asymptotics:
 
     def limit(self, form: Form) -> Form:
         """A finite value, or `infinity`."""
-        if any(self._oscillates(atom) for atom in forms.variables(form)) or any(
+        if any(self._oscillates(atom) for atom in variables(form)) or any(
             base == forms.MINUS_ONE for term in terms(form) for base, _ in term.powers
         ):
             form = add(term for term in terms(form) if not self._fades(term))
@@ -97,7 +110,7 @@ class Asymptotics:
         if scale == ONE:
             return 0
         logs = logarithm(self.far, scale)
-        parts = forms.coefficients(logs, self._log_x.atoms[0][0]) or []
+        parts = coefficients(logs, self._log_x.atoms[0][0]) or []
         if len(parts) == 2 and self.name not in parts[1].free:
             weight, rest = apart(parts[0], self.name)
             if rest in (ONE, opaque("log", self._log_x)):

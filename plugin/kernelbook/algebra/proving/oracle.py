@@ -8,8 +8,10 @@ from kernelbook.algebra.deadline import time_limit
 from kernelbook.algebra.proving import forms
 from kernelbook.algebra.proving.bridge import to_tree
 from kernelbook.algebra.proving.forms import Form, Stuck
+from kernelbook.algebra.proving.masks import (
+    POS,
+)
 from kernelbook.algebra.proving.scope import Scope
-from kernelbook.algebra.proving.signs import POS
 from kernelbook.algebra.tree import Node
 
 PATIENCE = 3.0  # seconds

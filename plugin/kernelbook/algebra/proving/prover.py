@@ -7,9 +7,25 @@ from functools import partial
 
 from kernelbook.algebra import tree
 from kernelbook.algebra.context import Context, Relation
-from kernelbook.algebra.proving import elementary, forms, integrals, limits, signs, special, sums
+from kernelbook.algebra.proving import (
+    elementary,
+    forms,
+    integrals,
+    limits,
+    masks,
+    special,
+    sums,
+)
 from kernelbook.algebra.proving.bridge import known, opened, to_tree
 from kernelbook.algebra.proving.forms import Form, Stuck
+from kernelbook.algebra.proving.masks import (
+    NEG,
+    NONNEG,
+    NONZERO,
+    POS,
+    ZERO,
+    within,
+)
 from kernelbook.algebra.proving.scope import (
     HOLDS,
     Attempt,
@@ -18,9 +34,11 @@ from kernelbook.algebra.proving.scope import (
     Scope,
     Split,
     build,
+)
+from kernelbook.algebra.proving.views import (
+    everything,
     is_infinite,
 )
-from kernelbook.algebra.proving.signs import NEG, NONNEG, NONZERO, POS, ZERO, within
 from kernelbook.algebra.tree import Node, TooLarge, compare, infinite, num, substitute, sym
 
 RULES = elementary.RULES | special.RULES | sums.RULES | integrals.RULES | limits.RULES
@@ -141,8 +159,14 @@ class Prover:
             scope.attempt.finest_angle = 2
             holds(scope)
 
-        def grows(scope: Scope) -> None:
-            _by_monotonicity(scope, scope.gap(comparison), HOLDS[comparison.op], depth=3)
+        def grows(in_logs: bool, scope: Scope) -> None:
+            left, right = map(scope.normal, comparison.args)
+            gap = right - left
+            if in_logs:
+                scope.require(left, POS)
+                scope.require(right, POS)
+                gap = elementary.logarithm(scope, right / left)
+            _by_monotonicity(scope, gap, HOLDS[comparison.op], depth=3)
             scope.note("monotonicity")
 
         ways = [partial(self._always, holds)]
@@ -152,7 +176,7 @@ class Prover:
             counters = sorted(comparison.free & self._context.integers)
             ways += [partial(self._induction, comparison, name) for name in counters]
         if comparison.op in ("<", "<="):
-            ways.append(partial(self._always, grows))
+            ways += [partial(self._always, partial(grows, in_logs)) for in_logs in (False, True)]
         for way in ways:
             with suppress(Stuck):
                 way()
@@ -295,12 +319,12 @@ def _by_monotonicity(scope: Scope, gap: Form, allowed: int, depth: int) -> None:
 
 
 def _anchors(scope: Scope, gap: Form) -> Iterator[tuple[str, Form]]:
-    symbols = sorted({atom.data for atom in forms.everything(gap) if atom.op == "sym"} & gap.free)
+    symbols = sorted({atom.data for atom in everything(gap) if atom.op == "sym"} & gap.free)
     for name in reversed(symbols) if scope.parent is None else {scope.variable} & gap.free:
         others = [forms.symbol(other) for other in symbols if other != name]
         for anchor in (forms.ZERO, forms.ONE, *others, forms.HALF):
             with suppress(Stuck), scope.unsplit():
                 value = scope.normal(substitute(opened(gap, name), {sym(name): known(anchor)}))
-                if scope.sign(value) & signs.NEG:
+                if scope.sign(value) & masks.NEG:
                     continue
             yield name, anchor

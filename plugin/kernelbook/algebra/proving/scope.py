@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from kernelbook.algebra import tree
 from kernelbook.algebra.context import Context, is_generic
 from kernelbook.algebra.derivative import NoDerivative, derivative
-from kernelbook.algebra.proving import forms
+from kernelbook.algebra.proving import forms, sum_signs
 from kernelbook.algebra.proving.bridge import known, opened, to_tree
-from kernelbook.algebra.proving.forms import Atom, Form, Stuck, coefficients, of
-from kernelbook.algebra.proving.signs import (
+from kernelbook.algebra.proving.forms import Atom, Form, Stuck, of
+from kernelbook.algebra.proving.masks import (
     ANY,
     NEG,
     NONNEG,
@@ -18,9 +18,17 @@ from kernelbook.algebra.proving.signs import (
     POS,
     SINGLE,
     ZERO,
-    Signs,
-    total,
     within,
+)
+from kernelbook.algebra.proving.signs import Signs
+from kernelbook.algebra.proving.views import (
+    coefficients,
+    everything,
+    infinity,
+    is_infinite,
+    linear,
+    renamed,
+    variables,
 )
 from kernelbook.algebra.tree import Node, substitute, sym
 
@@ -72,7 +80,7 @@ class Scope(Signs):
         self.variable = f"@{self.depth}"
         self.finite = False  # the variable takes finitely many values
         self.approach: Callable[[Form], Form] | None = None  # a form with the sign it ends up with
-        self._met: set[Atom] = set(parent._met) if parent else set()
+        self.met: set[Atom] = set(parent.met) if parent else set()
         self._normal: dict[Node, Form] = {}
 
     def inner(self, *, whole: bool = False) -> "Scope":
@@ -130,7 +138,7 @@ class Scope(Signs):
 
     def slope(self, form: Form, name: str) -> Form:
         """The derivative, where the form is smooth."""
-        for atom in forms.everything(form):
+        for atom in everything(form):
             if name in atom.free and atom.op in ("int", "sum"):
                 endless = atom.op == "int" or any(is_infinite(end) for end in atom.args[1:])
                 if endless and name in atom.args[0].free:
@@ -184,7 +192,7 @@ class Scope(Signs):
             raise Split(form, None)
         if scope.approach:
             scope.parent.settled(scope.approach(form))
-        elif line := forms.linear(form, scope.variable):
+        elif line := linear(form, scope.variable):
             scope.parent.require(line[1], NONZERO)
             root = -line[0] / line[1]
             if scope.variable not in scope.integers or self.is_whole(root):
@@ -202,84 +210,20 @@ class Scope(Signs):
                     break
             scope = scope.parent
         if atom.op in ("sum", "prod", "greatest", "least") and not is_infinite(atom.args[2]):
-            return self._sign_over_range(atom.op, [(forms.ONE, atom)])
-        return self._sign_of_sums(of(atom)) if atom.op == "add" and "sum:" in atom.key else ANY
-
-    def _sign_over_range(
-        self, op: str, parts: list[tuple[Form, Atom]], share: Form = forms.ZERO
-    ) -> int:
-        """Of one binder, or of a combination of sums over one range, with `share` in each term."""
-        _, low, high = parts[0][1].args
-        inner = self.over(low, high)
-        mask = inner.sign(combined(parts, inner.variable) + share)
-        if op == "prod":
-            return mask | POS if within(mask, NONNEG) else NONZERO | mask & ZERO
-        empty = not within(self.sign(high - low), NONNEG)
-        return ANY if mask & NONZERO == NONZERO else mask | ZERO * empty
-
-    def _sign_of_sums(self, form: Form) -> int:
-        """Under one sign again, Σ x² - 2μ Σ x + n μ² is a sum of squares."""
-        by_range, rest = sums_by_range(form)
-        if len(by_range) != 1:
-            return ANY
-        (((low, high), parts),) = by_range.items()
-        count, mask = high - low + 1, ANY
-        shares = [forms.ZERO]
-        if self.sign(count) == POS:
-            counted = [
-                t for t in rest if not forms.has_denominator(t / count) and count.free <= t.free
-            ]
-            shares += [forms.add(counted) / count, forms.add(rest) / count]
-        for share in dict.fromkeys(shares):
-            outside = self.sign(forms.add(rest) - share * count)
-            if outside & NONZERO != NONZERO:
-                mask &= total((outside, self._sign_over_range("sum", parts, share)))
-        return mask
+            return sum_signs.sign_over_range(self, atom.op, [(forms.ONE, atom)])
+        return (
+            sum_signs.sign_of_sums(self, of(atom))
+            if atom.op == "add" and "sum:" in atom.key
+            else ANY
+        )
 
     def floors(self, whole: Atom) -> list[Form]:
-        if is_infinite(whole.args[2]):
-            return []
-        return self._one_term(whole) + self._square_of_mean(whole)
-
-    def _one_term(self, whole: Atom) -> list[Form]:
-        """A sum of terms that are not negative is at least any one of them."""
-        body, low, high = whole.args
-        indices = {i for member in self._met if member.data in body.free for i in member.args}
-        return [
-            self.at(body, whole.data, index)
-            for index in sorted(indices, key=str)
-            if self.is_whole(index)
-            and within(self.sign(index - low) | self.sign(high - index), NONNEG)
-            if within(self._sign_over_range("sum", [(forms.ONE, whole)]), NONNEG)
-        ]
-
-    def _square_of_mean(self, whole: Atom) -> list[Form]:
-        """By the Cauchy-Schwarz inequality, Σ w x² is at least (Σ w x)² / Σ w."""
-        body, low, high = whole.args
-        squares = [of(atom) for atom, exponent in body.atoms if exponent == 2]
-        if len(squares) != 1 or self.sign(high - low + 1) != POS:
-            return []
-        weight, inner = body / squares[0] ** 2, self.over(low, high)
-        if inner.sign(forms.renamed(weight, whole.data, inner.variable)) != POS:
-            return []
-        first, zeroth = (
-            self.normal(
-                Node(
-                    "sum",
-                    opened(part, whole.data),
-                    known(low),
-                    known(high),
-                    data=whole.data,
-                )
-            )
-            for part in (weight * squares[0], weight)
-        )
-        return [first**2 / zeroth]
+        return sum_signs.floors(self, whole)
 
     def meet(self, atom: Atom) -> None:
-        if atom in self._met or atom.data in self.attempt.active:
+        if atom in self.met or atom.data in self.attempt.active:
             return
-        self._met.add(atom)
+        self.met.add(atom)
         self.attempt.active.add(atom.data)
         try:
             for fact in self.context.facts:
@@ -301,9 +245,7 @@ class Scope(Signs):
 
     def _meet_aggregates(self, aggregate: Atom) -> None:
         """Instantiate facts such as Σ_j p_ij = 1 at the indices that occur in a sum."""
-        members = [
-            a for a in forms.everything(aggregate.args[0]) if a.op in ("item", "call", "bit")
-        ]
+        members = [a for a in everything(aggregate.args[0]) if a.op in ("item", "call", "bit")]
         self.attempt.active.add("aggregates")
         try:
             for fact in self.context.facts:
@@ -363,7 +305,7 @@ class Scope(Signs):
         if allowed != ZERO or any(name[0] == "@" for name in gap.free - self.integers):
             return
         candidates = sorted(
-            forms.variables(gap),
+            variables(gap),
             key=lambda atom: (atom.op == "sym", self.is_whole(of(atom)), -self._rank(atom)),
         )
         for atom in candidates:
@@ -385,16 +327,6 @@ class Scope(Signs):
         return order.index(atom.data) if atom.data in order else 0
 
 
-def infinity(sign: int) -> Form:
-    """A stand-in for ±∞ as a limit of summation or integration. It takes no arithmetic."""
-    return forms.opaque("infinity", forms.number(sign))
-
-
-def is_infinite(end: Form) -> int:
-    atom = end.atom
-    return int(atom.args[0].coef.p) if atom and atom.op == "infinity" else 0
-
-
 def end_of(scope: Scope, node: Node) -> Form:
     return infinity(sign) if (sign := tree.infinite(node)) else scope.normal(node)
 
@@ -402,25 +334,7 @@ def end_of(scope: Scope, node: Node) -> Form:
 def bind(op: str, body: Form, name: str, *limits: Form) -> Form:
     """A binder that no rule opens, with its variable named by how deeply binders nest in it."""
     variable = f"§{max(part.height for part in (body, *limits)) + 1}"
-    return forms.opaque(op, forms.renamed(body, name, variable), *limits, data=variable)
-
-
-def sums_by_range(form: Form) -> tuple[dict[tuple[Form, ...], list[tuple[Form, Atom]]], list[Form]]:
-    """The terms that are multiples of one finite sum, by its limits, and the other terms."""
-    by_range: dict[tuple[Form, ...], list[tuple[Form, Atom]]] = {}
-    rest = []
-    for term in forms.terms(form):
-        sums = [pair for pair in term.atoms if pair[0].op == "sum"]
-        if len(sums) == 1 and sums[0][1] == 1 and not is_infinite(sums[0][0].args[2]):
-            atom = sums[0][0]
-            by_range.setdefault(atom.args[1:], []).append((term / of(atom), atom))
-        else:
-            rest.append(term)
-    return by_range, rest
-
-
-def combined(parts: list[tuple[Form, Atom]], index: str) -> Form:
-    return forms.add(c * forms.renamed(atom.args[0], atom.data, index) for c, atom in parts)
+    return forms.opaque(op, renamed(body, name, variable), *limits, data=variable)
 
 
 def build(context: Context, attempt: Attempt) -> Scope:

@@ -7,23 +7,24 @@ from math import factorial
 from kernelbook.algebra.proving import forms, limits, oracle
 from kernelbook.algebra.proving.bridge import known, opened
 from kernelbook.algebra.proving.elementary import exponential, logarithm, power
-from kernelbook.algebra.proving.forms import (
-    HALF,
-    ONE,
-    ZERO,
-    Form,
-    Stuck,
-    add,
+from kernelbook.algebra.proving.forms import HALF, ONE, ZERO, Form, Stuck, add, mul, number, of
+from kernelbook.algebra.proving.masks import (
+    NEG,
+    NONNEG,
+    NONZERO,
+    POS,
+    within,
+)
+from kernelbook.algebra.proving.masks import ZERO as NIL
+from kernelbook.algebra.proving.scope import Scope
+from kernelbook.algebra.proving.special import gamma, polygamma, reciprocal_gamma, zeta
+from kernelbook.algebra.proving.views import (
+    as_power,
+    everything,
+    is_infinite,
     linear,
-    mul,
-    number,
-    of,
     polynomial,
 )
-from kernelbook.algebra.proving.scope import Scope, is_infinite
-from kernelbook.algebra.proving.signs import NEG, NONNEG, NONZERO, POS, within
-from kernelbook.algebra.proving.signs import ZERO as NIL
-from kernelbook.algebra.proving.special import gamma, polygamma, reciprocal_gamma, zeta
 from kernelbook.algebra.tree import Node
 
 MAX_DEGREE = 12
@@ -42,7 +43,7 @@ class Term:
 
 def is_hypergeometric(form: Form, name: str) -> bool:
     allowed = ("sym", "add", "gamma", "rgamma")
-    return all(atom.op in allowed for atom in forms.everything(form) if name in atom.free)
+    return all(atom.op in allowed for atom in everything(form) if name in atom.free)
 
 
 def _parse(scope: Scope, form: Form, name: str) -> Term:
@@ -95,7 +96,7 @@ def _of_one_factor(scope: Scope, inner: Scope, form: Form, low: Form, high: Form
         ladder = logarithm(scope, gamma(scope, last + 1) / gamma(scope, first))
         return ladder + logarithm(scope, size) * (high - low + 1)
     if low.integer and 0 < low.integer <= MAX_PEELED and is_infinite(high) and form.powers:
-        order = -forms.as_power(form, inner.variable)[1]
+        order = -as_power(form, inner.variable)[1]
         return zeta(scope, order) - add(
             power(scope, number(k), -order) for k in range(1, low.integer)
         )
@@ -373,7 +374,7 @@ def _hyperbolic(scope: Scope, parts: list[Form], term: Term, low: Form) -> Form:
     scope.require(term.ratio, NONZERO)
     if scope.settled(term.ratio) == POS:
         x = power(scope, term.ratio, HALF)
-        value = (exponential(x) + exponential(-x) * (-1) ** first) / 2
+        value: Form = (exponential(x) + exponential(-x) * (-1) ** first) / 2
     else:
         scope.require(-term.ratio, POS)
         x = power(scope, -term.ratio, HALF)

@@ -1,11 +1,10 @@
-"""Which signs a form can take, given the facts. A sign is a set, held as a bit mask."""
+"""Which signs a form can take, given the facts."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from math import comb, gcd
-from typing import NamedTuple
+from math import comb
 
 from kernelbook.algebra import tree
 from kernelbook.algebra.context import Context
@@ -15,55 +14,40 @@ from kernelbook.algebra.proving.forms import (
     HALF,
     MINUS_ONE,
     ONE,
-    PI,
     Atom,
     E,
     Form,
     Stuck,
     add,
-    coefficients,
-    number,
     of,
     terms,
+)
+from kernelbook.algebra.proving.functions import Bound, own_bounds, own_sign
+from kernelbook.algebra.proving.masks import (
+    ANY,
+    NEG,
+    NONNEG,
+    NONPOS,
+    NONZERO,
+    POS,
+    SINGLE,
+    ZERO,
+    flipped,
+    of_number,
+    times,
+    total,
+    within,
+)
+from kernelbook.algebra.proving.views import (
+    coefficients,
+    variables,
 )
 from kernelbook.algebra.refuting.evaluation import certain_sign
 from kernelbook.algebra.tree import Node
 
-NEG, ZERO, POS = 1, 2, 4
-NONPOS, NONZERO, NONNEG, ANY = NEG | ZERO, NEG | POS, ZERO | POS, 7
-SINGLE = (0, NEG, ZERO, POS)  # the empty set means that the facts contradict each other
 _BUDGET = 150
 _MAX_DEPTH = 9
 _MAX_DEGREE = 12
-
-
-def flipped(mask: int) -> int:
-    return (mask & ZERO) | (mask & NEG) << 2 | (mask & POS) >> 2
-
-
-def times(left: int, right: int) -> int:
-    zero = ZERO if left & ZERO and right else 0
-    return zero | (right if left & POS else 0) | (flipped(right) if left & NEG else 0)
-
-
-def total(masks: Iterable[int]) -> int:
-    union, vanishes = 0, ZERO
-    for mask in masks:
-        union, vanishes = union | mask, vanishes & mask
-    return ANY if union & NONZERO == NONZERO else union & NONZERO | vanishes
-
-
-def within(mask: int, allowed: int) -> bool:
-    return not mask & ~allowed
-
-
-def _of_number(value: object) -> int:
-    return POS if value > 0 else NEG if value < 0 else ZERO  # type: ignore[operator]
-
-
-class Bound(NamedTuple):
-    value: Form
-    closed: bool
 
 
 Hint = tuple[Form, Callable[[], int]]
@@ -120,7 +104,7 @@ class Signs(ABC):
             inner = atom.args[0]
             self.integers.add(atom.data)
             whole = self.is_whole(inner) and not any(
-                a.op == "infinity" for a in forms.variables(atom.args[-1])
+                a.op == "infinity" for a in variables(atom.args[-1])
             )
             self.integers.discard(atom.data)
             return whole
@@ -155,7 +139,7 @@ class Signs(ABC):
     def _consequences(self, fact: Form, mask: int) -> Iterator[tuple[Form, int]]:
         """The interval of a concave quadratic, and the argument's side of a logarithm's bound."""
         each = NONNEG if mask == ZERO else mask  # of two bounds, an equation meets only one
-        for variable in forms.variables(fact):
+        for variable in variables(fact):
             parts = coefficients(fact, variable) or []
             with suppress(Stuck):
                 if len(parts) == 3 and self.sign(parts[2]) == NEG:
@@ -179,7 +163,7 @@ class Signs(ABC):
         return self.normal(tree.log(known(positive)) - tree.log(known(-negative)))
 
     def sign(self, form: Form) -> int:
-        mask = _of_number(form.coef)
+        mask = of_number(form.coef)
         if any(base == MINUS_ONE for base, _ in form.powers):
             mask = times(mask, NONZERO)
         for atom, exponent in form.atoms:
@@ -191,7 +175,7 @@ class Signs(ABC):
             self._busy.add(form.unit)
             try:
                 for other, sign_of in self._hints.get(form.unit, ()):
-                    mask &= times(sign_of(), _of_number(form.coef * other.coef))
+                    mask &= times(sign_of(), of_number(form.coef * other.coef))
             finally:
                 self._busy.discard(form.unit)
         return mask
@@ -226,12 +210,12 @@ class Signs(ABC):
         form, hints = of(atom), self._hints.get(atom.key, ())
         for other, sign_of in hints:
             if other.unit == form.unit:
-                yield times(sign_of(), _of_number(other.coef))
+                yield times(sign_of(), of_number(other.coef))
         if self._effort.open_questions > 3 * _MAX_DEPTH or self._effort.left < -_BUDGET:
             return
         if not atom.free and atom.op not in ("sum", "prod", "int"):
             yield {1: POS, -1: NEG}.get(certain_sign(to_tree(form)), ANY)
-        yield self._intrinsic(atom)
+        yield own_sign(self, atom)
         yield self.special_sign(atom)
         for other, sign_of in hints:
             if other.unit != form.unit:
@@ -243,56 +227,15 @@ class Signs(ABC):
         self._effort.left -= 1
         if self._effort.left < 0 or len(self._eliminated) > _MAX_DEPTH:
             return
-        for variable in sorted(forms.variables(form), key=lambda part: -len(part.key)):
+        for variable in sorted(variables(form), key=lambda part: -len(part.key)):
             if variable not in self._eliminated:
                 yield from self._eliminate(form, variable)
         if atom.op == "add":
             yield from self._by_powers(atom)
         yield from self._by_facts(form)
 
-    def _intrinsic(self, atom: Atom) -> int:
-        args = atom.args
-        match atom.op:
-            case "add":
-                mask = total(map(self.sign, args))
-                steps = gcd(*(int(term.coef.p) for term in args if term.unit))
-                odd = steps > 1 and self.is_whole(of(atom)) and args[0].coef.p % steps
-                return mask & NONZERO if odd else mask
-            case "pi":
-                return POS
-            case "abs" | "root":
-                return NONNEG if self.sign(args[0]) & ZERO else POS
-            case "log":
-                return self.sign(args[0] - 1)
-            case "gamma":
-                return POS if self.sign(args[0]) == POS else NONZERO
-            case "rgamma":
-                return (
-                    POS if self.sign(args[0]) == POS else NONNEG if self.is_whole(args[0]) else ANY
-                )
-            case "polygamma" if args[0].integer and self.sign(args[1]) == POS:
-                return POS if args[0].integer % 2 else NEG
-            case "pow" if within(self.sign(args[0]), NONNEG):
-                return NONNEG
-            case "erf" | "atan" | "asin":
-                return self.sign(args[0])
-            case "sin" | "cos":
-                return self._wave(args[0] + PI * HALF if atom.op == "cos" else args[0])
-            case "floor":
-                return NONNEG if within(self.sign(args[0]), NONNEG) else ANY
-            case "zeta":
-                return POS
-        return NONNEG if atom.op in forms.IDEMPOTENT else ANY
-
-    def _wave(self, angle: Form) -> int:
-        for turn in (0, -1, 1, -2, 2, 3, 4):
-            past = self.sign(angle - PI * turn)
-            if within(past, NONNEG) and within(left := self.sign(PI * (turn + 1) - angle), NONNEG):
-                return (NEG if turn % 2 else POS) | (past | left) & ZERO
-        return ANY
-
     def _bounds(self, variable: Atom) -> tuple[list[Bound], list[Bound]]:
-        lows, highs = self._intrinsic_bounds(variable)
+        lows, highs = own_bounds(self, variable)
         if variable.op in ("item", "call", "bit"):
             self.meet(variable)
         for fact, mask in list(self.facts):
@@ -316,30 +259,8 @@ class Signs(ABC):
         return numbers[:1] + [
             bound
             for bound in dict.fromkeys(reversed(bounds))
-            if bound.value.unit and self._eliminated.isdisjoint(forms.variables(bound.value))
+            if bound.value.unit and self._eliminated.isdisjoint(variables(bound.value))
         ]
-
-    def _intrinsic_bounds(self, atom: Atom) -> tuple[list[Bound], list[Bound]]:
-        x = atom.args[0] if atom.args else forms.ZERO
-        match atom.op:
-            case "pi":
-                return [Bound(number(314159, 10**5), False)], [Bound(number(355, 113), False)]
-            case "log" if x.free:
-                closed = bool(self.sign(x - 1) & ZERO)
-                return [Bound(ONE - x**-1, closed)], [Bound(x - 1, closed)]
-            case "sin" | "cos" | "erf":
-                closed = atom.op != "erf"
-                return [Bound(MINUS_ONE, closed)], [Bound(ONE, closed)]
-            case "atan" | "asin":
-                closed = atom.op == "asin"
-                return [Bound(-PI * HALF, closed)], [Bound(PI * HALF, closed)]
-            case "abs":
-                return [Bound(x, True), Bound(-x, True)], []
-            case "sum":
-                return [Bound(floor, True) for floor in self.floors(atom)], []
-            case "floor":
-                return [Bound(x - 1, False)], [Bound(x, True)]
-        return [], [Bound(ONE, True)] * (atom.op in forms.IDEMPOTENT)
 
     def _eliminate(self, form: Form, variable: Atom) -> Iterator[int]:
         """Expand about a bound, or between two, and look at the signs of the coefficients."""
@@ -416,7 +337,7 @@ class Signs(ABC):
                     rest = self.sign(form - fact.scaled(ratio))
                 finally:
                     self._busy.discard(fact.key)
-                yield total((times(mask, _of_number(ratio)), rest))
+                yield total((times(mask, of_number(ratio)), rest))
 
 
 def _shifted(parts: list[Form], origin: Form, step: Form) -> list[Form]:

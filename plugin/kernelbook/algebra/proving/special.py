@@ -22,8 +22,15 @@ from kernelbook.algebra.proving.forms import (
     raised,
     terms,
 )
+from kernelbook.algebra.proving.masks import (
+    NEG,
+    NONNEG,
+    NONPOS,
+    NONZERO,
+    POS,
+    within,
+)
 from kernelbook.algebra.proving.scope import Rule, Scope
-from kernelbook.algebra.proving.signs import NEG, NONNEG, NONPOS, NONZERO, POS, within
 from kernelbook.algebra.tree import Node
 
 MAX_SHIFT = 2_000
@@ -121,11 +128,14 @@ def _beta(scope: Scope, node: Node) -> Form:
 def polygamma(scope: Scope, order: int, x: Form) -> Form:
     _clear_of_poles(scope, x)
     shift = _shift(scope, x)
-    base, scale = x - shift, (-1) ** order * factorial(order)
+    base = x - shift
+    scale: int = (-1) ** order * factorial(order)
     steps = [(base + k) ** -(order + 1) for k in range(shift)]
     steps += [-((x + k) ** -(order + 1)) for k in range(-shift)]
     if base == ONE + HALF:
-        half = polygamma(scope, order, ONE) * (2 ** (order + 1) - 1) + scale * 2 ** (order + 1)
+        half: Form = polygamma(scope, order, ONE) * (2 ** (order + 1) - 1) + scale * 2 ** (
+            order + 1
+        )
         value = half if order else half - opaque("log", _TWO) * 2
     elif base == ONE and order:
         value = zeta(scope, number(order + 1)) * -scale

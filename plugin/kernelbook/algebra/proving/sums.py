@@ -7,29 +7,25 @@ from kernelbook.algebra import tree
 from kernelbook.algebra.proving import forms, limits, series
 from kernelbook.algebra.proving.bridge import known, opened, to_tree
 from kernelbook.algebra.proving.elementary import exponential, logarithm, power
-from kernelbook.algebra.proving.forms import (
-    ONE,
-    ZERO,
-    Form,
-    Stuck,
-    add,
+from kernelbook.algebra.proving.forms import ONE, ZERO, Form, Stuck, add, mul, of, terms
+from kernelbook.algebra.proving.masks import (
+    ANY,
+    NEG,
+    NONNEG,
+    NONPOS,
+    NONZERO,
+    POS,
+    within,
+)
+from kernelbook.algebra.proving.masks import ZERO as NIL
+from kernelbook.algebra.proving.scope import Rule, Scope, Split, bind, end_of
+from kernelbook.algebra.proving.sum_signs import combined, sums_by_range
+from kernelbook.algebra.proving.views import (
     apart,
-    mul,
-    of,
-    terms,
-)
-from kernelbook.algebra.proving.scope import (
-    Rule,
-    Scope,
-    Split,
-    bind,
-    combined,
-    end_of,
+    everything,
     is_infinite,
-    sums_by_range,
+    linear,
 )
-from kernelbook.algebra.proving.signs import ANY, NEG, NONNEG, NONPOS, NONZERO, POS, within
-from kernelbook.algebra.proving.signs import ZERO as NIL
 from kernelbook.algebra.tree import Node
 
 MAX_WRITTEN_OUT = 2_000
@@ -176,13 +172,13 @@ def _remove(op: str, scope: Scope, whole: Form, part: Form) -> Form:
 
 def _anchor(scope: Scope, term: Form, name: str) -> tuple[Form, int]:
     """The first index, or else the first linear factor, as `offset ± variable`."""
-    atoms = list(forms.everything(term))
+    atoms = list(everything(term))
     places = [arg for atom in atoms if atom.op in ("item", "bit", "call") for arg in atom.args]
     if not any(name in place.free for place in places):
         if any(atom.op in ("gamma", "rgamma") and name in atom.free for atom in atoms):
             return ZERO, 1
         places = [of(atom) for atom, _ in term.atoms]
-    lines = [line for place in places if (line := forms.linear(place, name))]
+    lines = [line for place in places if (line := linear(place, name))]
     usable = [(offset, slope.integer or 0) for offset, slope in lines if slope.integer in (1, -1)]
     usable = [line for line in usable if scope.is_whole(line[0]) and "§" not in line[0].key]
     usable.sort(key=lambda line: (-line[1], len(line[0].unit), forms.constant_part(line[0])))

@@ -8,7 +8,8 @@ class Cursor:
 
     def __init__(self, tokens: list[Token], around: Token) -> None:
         self.tokens, self.at = tokens, 0
-        self._end = Token("", "end", *[(tokens[-1] if tokens else around).start] * 2)
+        last = tokens[-1] if tokens else around
+        self._end = Token("", "end", last.start, last.start)
         self.bars = 0  # absolute values that are open
 
     def peek(self, ahead: int = 0) -> Token:

@@ -85,24 +85,20 @@ def _piece(f: Function, start: Value | None, end: Value | None, digits: int, wav
         places = [lambda d: end - d if start is None else start + d] * 2
     tolerance = arb(10) ** -digits
     total, size, previous, tails = arb(0), arb(0), None, [arb(0), arb(0)]
-    reaches = [_REACH, _REACH]
+    farthest, reaches = [0.0, 0.0], [_REACH, _REACH]
     for level in range(MAX_LEVEL + 1):
         for side, nodes in enumerate(_nodes(level, finite, ctx.prec)):
-            last, quiet = None, 0
             for place, (distance, weight) in enumerate(nodes):
                 t = (2 * place + 1) / 2**level if level else place + side
-                if t > reaches[side]:
+                height = _sample(f, places[side](distance), t > 2) if t < reaches[side] else None
+                if height is None:
                     break
-                term = _sample(f, places[side](distance), t > 2)
-                if term is None:
-                    break
-                last = term * weight
-                total, size = total + last, size + abs(last)
-                quiet = quiet + 1 if abs(last) < size * tolerance**2 and t > 2.5 else 0
-                if quiet and level == 1:
+                term = height * weight
+                total, size = total + term, size + abs(term)
+                if t > farthest[side]:
+                    farthest[side], tails[side] = t, abs(term)
+                if level == 1 and t > 3 and abs(term) + tails[side] < size * tolerance**2:
                     reaches[side] = t
-            if last is not None:
-                tails[side] = abs(last)
         estimate, scale = total / 2**level, size / 2**level
         if level == 1 and not sum(tails) <= scale * tolerance:
             _check_ends(f, places, finite, waves)
@@ -318,7 +314,7 @@ def slope(f: Function, point: Function) -> Value:
         quotients = list(_quotients(f, x, y, step))
         if not quotients:
             raise Undefined("derivative")
-        spread = sum(abs(arb(q - quotients[0])) for q in quotients).upper()
+        spread = arb(sum(abs(arb(q - quotients[0])) for q in quotients)).upper()
         if spread < (abs(arb(quotients[0])) + 1) / arb(2) ** (bits // 2):
             return widened(quotients[0], spread * 10 + abs(quotients[0]) * step)
         closer = list(_quotients(f, x, y, step / 2 ** (bits // 2)))

@@ -41,10 +41,10 @@ _ALLOWED = {"<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1), "=": (0,), "!=":
 
 @dataclass
 class Counterexample:
-    """`sides` are values, or why there is none. For `propto`, `other` has another ratio."""
+    """A side with no value is an `Undefined`. For `propto`, `other` has another ratio."""
 
     values: dict[Key, Value]
-    sides: tuple[Value | Undefined, Value | Undefined]
+    sides: tuple[Value, Value]
     other: "Counterexample | None" = None
 
 
