@@ -71,4 +71,4 @@ def visit(browser, root, **options):
         context.on("response", lambda r: r.status < 400 or faults.append(f"{r.status}: {r.url}"))
         context.on("weberror", lambda error: faults.append(f"script: {error.error}"))
         yield context.new_page()
-    assert faults == []
+    assert not faults, faults

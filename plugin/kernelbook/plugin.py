@@ -245,6 +245,17 @@ def settings_of(config: MkDocsConfig) -> Settings:
     return _settings(config, ours)
 
 
+def choose_languages(config: MkDocsConfig, wanted: str | None) -> list[str]:
+    """All of the site's, the default first, or the one that `wanted` names."""
+    languages = [settings_of(config).language, *theming.other_languages(config)]
+    if wanted is None:
+        return languages
+    for code in languages:
+        if code.lower().replace("_", "-") == wanted.lower().replace("_", "-"):
+            return [code]
+    raise KernelbookError(f"the site has no language `{wanted}`; it has {', '.join(languages)}")
+
+
 def _settings(config: MkDocsConfig, ours: KernelbookConfig) -> Settings:
     docs = Path(config.docs_dir)
     root = (

@@ -87,6 +87,7 @@ def test_raw_html_and_other_libraries_pass_epubcheck(site, export):
     log = export(site, "epub", "-o", "book.epub")
     assert "missing.png is not in the site" in log
     assert_valid(site.root / "book.epub")
+    assert "https://video.example/ is on the network" in export(site, "zip")
 
 
 def test_a_book_shows_what_a_claim_rests_on_only_if_the_page_does_not(site, export):
@@ -98,7 +99,7 @@ def test_a_book_shows_what_a_claim_rests_on_only_if_the_page_does_not(site, expo
     export(site, "epub", "-o", "book.epub")
     before, _, after = text_of(chapters_of(site.root / "book.epub")[0]).partition("Proved")
     assert "y>0" in before
-    assert after.split() == ["Rests", "on", "x>0"]
+    assert after.split() == ["Also", "rests", "on", "x>0"]
 
 
 @pytest.mark.parametrize("language", SHOWN)

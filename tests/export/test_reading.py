@@ -117,7 +117,7 @@ def test_search(browser, place):
         urls, _ = found(page, "poisson")
         assert sorted(urls[:2]) == [counts.format(""), notes.format("")]
         assert urls[2:] == [counts.format("ja/")]
-        assert found(page, "rare event brackets")[0] == [counts.format("")]
+        assert found(page, "rare events bracket families")[0] == [counts.format("")]
         assert found(page, "マルコフ圏")[0] == [category.format("")]
 
 

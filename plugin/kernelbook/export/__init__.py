@@ -10,10 +10,11 @@ from pathlib import Path
 
 from kernelbook.document import KernelbookError
 from kernelbook.export.archive import write_zip
-from kernelbook.export.building import build_site, choose_languages, read_config
+from kernelbook.export.building import build_site, read_config
 from kernelbook.export.chapters import Volume
 from kernelbook.export.epub import write_epub
 from kernelbook.export.pdf import find_browser, write_pdf
+from kernelbook.plugin import choose_languages
 
 
 def export(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from html import escape
 from pathlib import Path
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from msgspec import json
@@ -26,8 +26,7 @@ def write_zip(site: Site, languages: list[str], name: str, path: Path) -> None:
     others = {p for code, e in site.editions.items() if code not in languages for p in e.pages}
     site.files -= {file for file in site.files if file in others or _UNUSED.fullmatch(file)}
     contents = dict(_search_index(site, others))
-    if "index.html" not in site.files and (pages := site.editions[languages[0]].pages):
-        contents["index.html"] = _forward_to(next(iter(pages)))
+    contents |= _missing_home_pages(site, languages)
     site.files |= contents.keys()
     for file in sorted(site.files - contents.keys()):
         if file.endswith(".html"):
@@ -53,12 +52,18 @@ def _search_index(site: Site, left_out: set[str]) -> Iterator[tuple[str, str]]:
         yield theming.OFFLINE_INDEX, theming.offline_index(text)
 
 
-def _forward_to(page: str) -> str:
-    return (
-        f'<!doctype html><meta charset="utf-8"><title>{escape(page)}</title>'
-        f'<meta http-equiv="refresh" content="0; url={quote(page)}">'
-        f'<a href="{quote(page)}">{escape(page)}</a>'
-    )
+def _missing_home_pages(site: Site, languages: list[str]) -> Iterator[tuple[str, str]]:
+    """Each leads on to its language's first page."""
+    _, *in_folders = site.editions
+    homes = {f"{code}/index.html": code for code in in_folders if code in languages}
+    for home, code in (homes | {"index.html": languages[0]}).items():
+        if home not in site.files and (first := next(iter(site.editions[code].pages), None)):
+            url, title = relative_url(first, home), escape(site.editions[code].title)
+            yield (
+                home,
+                f'<!doctype html><meta charset="utf-8"><title>{title}</title>'
+                f'<meta http-equiv="refresh" content="0; url={url}"><a href="{url}">{title}</a>',
+            )
 
 
 def _page(site: Site, page: str, *, has_switch: bool) -> str:
@@ -100,7 +105,7 @@ def _stop_material_calling_out(site: Site, page: str, tree: LexborHTMLParser) ->
 def _point_links_at_files(site: Site, page: str, tree: LexborHTMLParser) -> None:
     for name in ("href", "src"):
         for node in tree.css(f"[{name}]:not([{name}^='#'], [rel=canonical])"):
-            url = node.attrs[name] or ""
+            url = node.attrs.get(name) or ""  # the selector finds `xlink:href` too
             if url and (target := site.find(page, url)):
                 rest = urlsplit(url)._replace(scheme="", netloc="", path="").geturl()
                 node.attrs[name] = relative_url(target, page) + rest

@@ -32,17 +32,6 @@ def read_config(config_file: Path, site_dir: Path) -> MkDocsConfig:
     return config
 
 
-def choose_languages(config: MkDocsConfig, wanted: str | None) -> list[str]:
-    """All of the site's, the default first, or the one that `wanted` names."""
-    languages = [settings_of(config).language, *theming.other_languages(config)]
-    if wanted is None:
-        return languages
-    for code in languages:
-        if code.lower().replace("_", "-") == wanted.lower().replace("_", "-"):
-            return [code]
-    raise KernelbookError(f"the site has no language `{wanted}`; it has {', '.join(languages)}")
-
-
 def build_site(config: MkDocsConfig, *, with_theme: bool) -> Site:
     """Without the theme, each page's file holds its content alone."""
     if with_theme and not any(name.endswith("search") for name in config.plugins):

@@ -51,7 +51,7 @@ class Volume:
         self._headings: dict[str, Heading] = {}
         self._parts: dict[str, list[str]] = {}  # the parts that begin with a chapter
         for path, body in self._bodies.items():
-            unfold(body)
+            unfold(body, self.language)
             self._rename_ids(path, body)
         for path, body in self._bodies.items():
             self._gather_media(path, body)

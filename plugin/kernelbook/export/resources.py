@@ -35,7 +35,7 @@ def leave_out(site: Site, page: str, node: LexborNode) -> None:
     """Put a link, or its description, in place of something that is not among the site's files."""
     url = source_of(node)
     if is_external(url):
-        if "twemoji" not in (node.attrs.get("class") or ""):  # its `alt` is the emoji itself
+        if "emoji" not in (node.attrs.get("class") or ""):  # its `alt` is the emoji itself
             site.warn(page, url, "is on the network, so it became a link; copy it into the docs")
             replace_with_link(node, url, url)
             return

@@ -3,12 +3,13 @@
 from selectolax.lexbor import LexborNode
 
 from kernelbook.export.resources import replace
+from kernelbook.render.labels import phrase_html
 
 _LEFT_OUT = """:is(.kb-code, .kb-languages, .headerlink, .md-tags, .toc, script, [hidden],
     img[src$='#only-dark'], img[src$='#gh-dark-mode-only'])"""
 
 
-def unfold(body: LexborNode) -> None:
+def unfold(body: LexborNode, language: str) -> None:
     for node in body.css(_LEFT_OUT):
         node.decompose()
     for tabs in body.css(".tabbed-set"):
@@ -17,7 +18,7 @@ def unfold(body: LexborNode) -> None:
         control.replace_with(" = ")
     for box in body.css("input[type=checkbox]"):
         box.replace_with("☑ " if "checked" in box.attrs else "☐ ")
-    _shorten_marks(body)
+    _shorten_marks(body, language)
     for details in body.css("details:not(.kb-fold)"):
         details.attrs["class"] = f"admonition {details.attrs.get('class') or ''}"
     for summary in body.css("summary"):
@@ -26,15 +27,14 @@ def unfold(body: LexborNode) -> None:
         summary.attrs["class"] = "kb-verdict" if "kb-mark" in owner else folded
 
 
-def _shorten_marks(body: LexborNode) -> None:
+def _shorten_marks(body: LexborNode, language: str) -> None:
     """A claim that holds keeps its verdict, and those premises that the page does not show."""
     shown = " ".join(map(_signs, body.css(".kb-math:not(.kb-mark *)")))
     for details in body.css(".kb-mark:not(.kb-refuted) > div"):
         hidden = [item for item in details.css(".kb-premises > li") if _signs(item) not in shown]
-        heading = details.css_first(".kb-heading:has(+ .kb-premises)")
-        parts = [heading, *hidden] if heading and hidden else []
-        line = " ".join(f"<span>{part.inner_html}</span>" for part in parts)
-        replace(details, f'<p class="kb-unseen">{line}</p>' if line else "")
+        line = "".join(f" <span>{item.inner_html}</span>" for item in hidden)
+        label = phrase_html("export.also_rests_on", language)
+        replace(details, f'<p class="kb-unseen">{label}{line}</p>' if line else "")
 
 
 def _signs(formula: LexborNode) -> str:

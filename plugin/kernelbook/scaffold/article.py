@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kernelbook.document import KernelbookError
 from kernelbook.document.settings import Settings
-from kernelbook.plugin import open_config, settings_of
+from kernelbook.plugin import choose_languages, open_config, settings_of
 from kernelbook.scaffold.files import Written, create, refuse_existing, template
 from kernelbook.scaffold.navigation import with_page
 
@@ -19,18 +19,21 @@ def new_article(config_file: Path, name: str, language: str | None = None) -> Wr
     config = open_config(config_file)
     settings, i18n = settings_of(config), config.plugins.get("i18n")
     article = f"{_article_name(name, settings)}.md"
-    known = dict.fromkeys([settings.language, *(i18n.build_languages if i18n else [])])
-    if language and language not in known:
-        raise KernelbookError(f"the site has no language `{language}`; it has {', '.join(known)}")
+    known, wanted = choose_languages(config, None), choose_languages(config, language)
     paths = {c: settings.docs / (settings.path_in(c, article) if i18n else article) for c in known}
     refuse_existing([settings.docs / article, *paths.values()], "choose another name")
 
     title = re.sub(r"[-_]+", " ", Path(article).stem)
     title = title[0].upper() + title[1:]
     # The example is written in English and Japanese; other languages are left untranslated.
-    chosen = [language] if language else [c for c in known if c[:2] in ("en", "ja")] or [*known][:1]
+    chosen = [code for code in wanted if code[:2] in ("en", "ja")] or wanted[:1]
     pages = example_pages(dict.fromkeys(chosen, title))
     written = Written(create({paths[code]: text for code, text in pages.items()}), [])
+    if len(chosen) > 1:
+        written.notes.append(
+            f"The blocks are in the `{chosen[0]}` page, and the other uses them. "
+            f"To write in one language only, start again with --language {chosen[1]}."
+        )
 
     navs = [config.nav, *(each.nav for each in (i18n.config.languages if i18n else []))]
     if listings := sum(nav is not None for nav in navs):

@@ -13,6 +13,7 @@
   );
   const IS_LETTER = new RegExp(LETTER, "u");
   const HIRAGANA = /^\p{sc=Hiragana}/u;
+  const PLURAL = /(?<=\p{L}{4})(ies|y)$|(?<=ss|x|ch|sh)es$|(?<=\p{L}{3}[^sui])s$/iu;
   const TEASER = 220; // characters
   const LONGEST_WORD = 12;
 
@@ -98,7 +99,7 @@
       const runs = word.match(RUN) ?? [];
       const content = runs.filter((run) => !HIRAGANA.test(run));
       return (content.length ? content : runs).flatMap((run) => {
-        if (!UNSPACED.test(run)) return [run.replace(/(?<=\p{L}{3}[^sui])s$/iu, "")];
+        if (!UNSPACED.test(run)) return [run.replace(PLURAL, "")];
         const stem = run.replace(/(?<=...)ー$/, "");
         return knownPieces(stem, isKnown) ?? [stem];
       });
