@@ -13,7 +13,7 @@ from kernelbook.algebra.reading.claims import ClaimReader, Families
 from kernelbook.algebra.reading.expressions import Reach
 from kernelbook.algebra.reading.names import Names
 from kernelbook.algebra.reading.tokens import Unreadable
-from kernelbook.algebra.refuting.refuter import is_satisfiable
+from kernelbook.algebra.refuting.sampling import is_satisfiable
 from kernelbook.algebra.verdicts import DEFAULT_TIMEOUT, judge, settle
 from kernelbook.document import Claim, KernelbookError, suggest
 

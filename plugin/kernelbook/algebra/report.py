@@ -93,6 +93,8 @@ def _finding(found: Counterexample) -> tuple[str, tuple[str, ...]]:
             return side, (value.reason,)
     left, right = found.sides
     with precision(1024):
+        if found.gap is not None and found.gap != 0:
+            return "gap", (_number(left), _number(found.gap))
         if found.other:
             return "ratio", _pair(left / right, found.other.sides[0] / found.other.sides[1])
         if isinstance(left, Undefined) or isinstance(right, Undefined):
@@ -113,6 +115,8 @@ def words(found: Counterexample, step: Step) -> str:
     if kind == "ratio":
         elsewhere = _listed(found.other, unlike=found)  # type: ignore[arg-type]
         return f"{at}the ratio of the sides is {parts[0]}, but at {elsewhere} it is {parts[1]}"
+    if kind == "gap":
+        return f"{at}both sides are about {parts[0]}, but left minus right is {parts[1]}"
     if kind == "sides":
         return f"{at}the left side is {parts[0]}, the right side {parts[1]}"
     return f"{at}the {kind} side {_FAULTS[parts[0]]}"

@@ -10,6 +10,7 @@ from kernelbook.algebra.deadline import OutOfTime, time_limit
 from kernelbook.algebra.proving.prover import Prover
 from kernelbook.algebra.refuting.evaluation import is_analytic
 from kernelbook.algebra.refuting.refuter import Counterexample, Refuter
+from kernelbook.algebra.tree import Node
 from kernelbook.document import VERDICTS, Claim, Label, Phrase, Verdict
 
 DEFAULT_TIMEOUT = 20.0  # seconds, for a whole claim
@@ -49,9 +50,14 @@ def _settle(step: Step, deadline: float) -> Outcome:
             "proved", tuple(Phrase(f"algebra.by.{m}") for m in ("algebra", *prover.methods))
         )
     if not found:
-        with suppress(OutOfTime), time_limit((deadline - time.monotonic()) / 4):
-            left, right = (prover.closed_form(s) if is_analytic(s) else s for s in relation[:3:2])
-            refuter = Refuter(context, relation._replace(left=left, right=right))
+
+        def simplify(node: Node) -> Node:
+            with suppress(OutOfTime), time_limit((deadline - time.monotonic()) / 8):
+                return prover.closed_form(node)
+            return node
+
+        left, right = (simplify(side) if is_analytic(side) else side for side in relation[:3:2])
+        refuter = Refuter(context, relation._replace(left=left, right=right), simplify)
         found = refuter.search()
     if found:
         method = "estimate" if refuter.estimates else "counterexample"

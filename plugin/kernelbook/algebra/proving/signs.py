@@ -187,7 +187,7 @@ class Signs(ABC):
             return mask
         if atom.op in ("item", "call", "bit"):
             self.meet(atom)
-        effort = self._effort
+        effort, refills = self._effort, 2
         outermost = not effort.open_questions
         effort.left = _BUDGET if outermost else effort.left
         effort.open_questions += 1
@@ -198,7 +198,8 @@ class Signs(ABC):
                     mask = self._known[key] = mask & found
                     if mask in SINGLE:
                         break
-                    effort.left = _BUDGET if outermost else effort.left  # for each route anew
+                    if outermost and effort.left < 0 and (refills := refills - 1) >= 0:
+                        effort.left = _BUDGET  # a fruitless route must not starve the next
         finally:
             self._busy.discard(key)
             effort.open_questions -= 1

@@ -213,12 +213,10 @@ class _Named:
         inside = context.given(*(compare(x, "!=", end) for end in ends))
         density = Node("cases", Node("and", *support), self.density, TRUE, ZERO)
         checks = [(c, context, "parameters") for c in self.conditions if c != TRUE]
-        relevant = kernel.free | density.free
         limits = [
             fact
             for fact in context.facts
             if name in fact.condition.free and fact.condition.op not in ("real", "integer")
-            if all(n in relevant or n[0] == "#" for n in fact.condition.free)
         ]
         others = [f for f in context.facts if name not in f.condition.free]
         on_support = replace(context, facts=others).given(*support)

@@ -8,7 +8,7 @@ from kernelbook.algebra.reading import vocabulary as words
 from kernelbook.algebra.reading.cursor import Cursor
 from kernelbook.algebra.reading.expressions import Reader
 from kernelbook.algebra.reading.names import Definition, Names, Slot
-from kernelbook.algebra.reading.references import Name, whole_name
+from kernelbook.algebra.reading.references import Name, is_overloaded, whole_name
 from kernelbook.algebra.reading.statements import has_relation, split, statements
 from kernelbook.algebra.reading.tokens import Lexer, Token, Unreadable, spelling
 from kernelbook.algebra.reading.variables import bounds
@@ -178,7 +178,7 @@ def _declare_function(reader: Reader, side: list[Token]) -> Node | None:
     definition = next((d for d in known if d.head == text), None)
     if definition is None:
         numeric = any(run and run[0].kind == "digit" for run in runs)
-        if known and (numeric or not _is_overloaded(key, separators)):
+        if known and (numeric or not is_overloaded(key, separators)):
             return None
         definition = Definition(text, None, (), *_slots(reader, group))
         names.functions[key] = (*known, definition)
@@ -188,19 +188,12 @@ def _declare_function(reader: Reader, side: list[Token]) -> Node | None:
     for slot in definition.slots:
         if slot.parameter and slot.parameter.op != "item":
             names.arguments |= slot.parameter.free
-    outer, reader.bound = reader.bound, sorted(names.arguments)
-    call = reader.read(side, group)
-    reader.bound = outer
-    return call
+    with reader.binding(*names.arguments, real=True):
+        return reader.read(side, group)
 
 
 def _is_compound(run: list[Token]) -> bool:
     return any(token.text in ("+", "-", "/", r"\cdot", r"\frac") for token in run[1:])
-
-
-def _is_overloaded(key: str, separators: str) -> bool:
-    """Whether the arguments' letters are part of the function's name."""
-    return key in words.DENSITY_NAMES or ("|" in separators and len(key) == 1)
 
 
 def define(names: Names, source: str) -> None:
@@ -225,7 +218,7 @@ def _define_function(reader: Reader, name: Name, group: Token, body: list[Token]
     slots, separators = _slots(reader, group)
     known = names.functions.get(key, ())
     for other in known:
-        twin = other.separators == separators and not _is_overloaded(key, separators)
+        twin = other.separators == separators and not is_overloaded(key, separators)
         if other.head == head or (twin and all(slot.parameter for slot in (*slots, *other.slots))):
             raise Unreadable(
                 f"`{other.head}` already has a meaning; rename one, or start `assume fresh`",

@@ -10,6 +10,7 @@ from kernelbook.algebra.reading.tokens import Token, Unreadable, spelling
 from kernelbook.algebra.reading.variables import (
     Variable,
     check_variable,
+    member_of,
     variable_of,
 )
 from kernelbook.algebra.tree import (
@@ -54,22 +55,13 @@ def derivative(reader: "Reader", token: Token, cursor: Cursor) -> Node | None:
         name = variable_of(run[:-1] if squared else run, token)
         if count == 2 and order == 1:
             count, squared = 1, True
-        spelt = references.whole_name(
-            run[:-1] if spelling(run[-1:]) == "^2" and len(run) > 1 else run
-        )
-        in_family = (
-            spelt
-            and spelt.script
-            and name not in reader.names.symbols
-            and reader.names.families_of(spelt.base)
-        )
-        member = references.value(reader, spelt) if spelt and in_family and not squared else None
+        member = None if squared else member_of(reader, run)
         variables += [Variable(f"{name}~" if member else name, squared, member)] * count
     if len(variables) != order:
         raise Unreadable("the orders above and below this derivative differ", token)
     if not top.rest():
         return _differentiate(reader, variables, _operand(reader, cursor, variables), token)
-    with reader.binding(*(variable.name for variable in variables)):
+    with reader.binding(*(variable.name for variable in variables), real=True):
         body = _bare_function(reader, top.rest()) or reader.read(top.rest(), token)
     return _differentiate(reader, variables, body, token)
 
@@ -107,7 +99,7 @@ def _operand(reader: "Reader", cursor: Cursor, variables: list[Variable]) -> Nod
         if (token.text == r"\cdot" and after_bracket) or (follows and _is_derivative(token)):
             cursor.tokens = tokens[: place - (tokens[place - 1].text == r"\cdot")]
             break
-    with reader.binding(*(variable.name for variable in variables)):
+    with reader.binding(*(variable.name for variable in variables), real=True):
         body = joined("mul", reader.factors(cursor))
     cursor.tokens = cursor.tokens + tokens[len(cursor.tokens) :]
     return body
@@ -120,7 +112,7 @@ def _is_derivative(token: Token) -> bool:
 
 def _differentiate(reader: "Reader", variables: list[Variable], body: Node, at: Token) -> Node:
     for name, squared, member in reversed(variables):
-        if member and member.op == "item":
+        if member:
             body = Node("diff", _varied(body, member, sym(name), at), member, data=name)
             continue
         check_variable(reader, name, at)

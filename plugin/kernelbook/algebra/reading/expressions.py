@@ -29,18 +29,20 @@ class Reader:
     def __init__(self, names: Names, *, declaring: bool = False, reach: Reach = "usual") -> None:
         self.names, self.declaring, self.reach = names, declaring, reach
         self.bound: list[str] = []
+        self.indices: set[str] = set()  # those that a subscript may follow
         self.integrated: list[str] = []  # variables of the integrals so far
         self.sources: dict[str, None] = {}  # TeX of the definitions used
         self._depth = 0
 
     @contextmanager
-    def binding(self, *variables: str) -> Iterator[None]:
-        outer = self.bound
-        self.bound = [*outer, *variables]
+    def binding(self, *variables: str, real: bool = False) -> Iterator[None]:
+        outer = self.bound, self.indices
+        self.bound = [*self.bound, *variables]
+        self.indices = self.indices - set(variables) if real else self.indices | set(variables)
         try:
             yield
         finally:
-            self.bound = outer
+            self.bound, self.indices = outer
 
     def read(self, tokens: list[Token], around: Token) -> Node:
         """All of `tokens` as one expression."""

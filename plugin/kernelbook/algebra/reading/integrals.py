@@ -13,6 +13,7 @@ from kernelbook.algebra.reading.variables import (
     bounds,
     check_variable,
     flatten,
+    member_of,
     variable_of,
 )
 from kernelbook.algebra.tree import (
@@ -46,7 +47,8 @@ def _differential(reader: "Reader", tokens: list[Token], at: int) -> tuple[Varia
     continues = following.text == "^" or (reader.starts_factor(cursor) and not tokens[at].gap)
     if tokens[at].text == "d" and reader.names.has_value("d") and continues:
         return None
-    return Variable(name.spelling, squared), at + 1 + cursor.at
+    end = at + 1 + cursor.at
+    return Variable(name.spelling, squared, member_of(reader, tokens[at + 1 : end])), end
 
 
 def _integrand(
@@ -80,8 +82,9 @@ def integral(
     reader: "Reader", token: Token, below: Token | None, above: Token | None, cursor: Cursor
 ) -> Node:
     variable, tokens, goes_on = _integrand(reader, token, cursor)
-    name = variable.name
-    check_variable(reader, name, token)
+    name, member = variable.name, variable.member
+    if not member:
+        check_variable(reader, name, token)
     if below and above:
         runs = split(below.args[0], "=")[0]
         if len(runs) > 2 or (len(runs) == 2 and spelling(runs[0]) != name):
@@ -94,12 +97,21 @@ def integral(
         low, high = bounds(parts, name, whole=False)
     else:
         low, high = _assumed_range(reader, variable, token, above)
-    with reader.binding(name):
+    with reader.binding(*[name] * (not member), real=True):
         factors = [reader.read(tokens, token)] if tokens else []
         if goes_on and reader.starts_factor(cursor) and cursor.peek().text not in words.OPERATORS:
             factors += reader.factors(cursor)
     body = Node("mul", *factors)
     reader.integrated.append(name)
+    if member:
+        name += "~"
+        body = substitute(body, {member: sym(name)})
+        others = {n for n in body.walk() if n.op == "item" and n.data == member.data}
+        if not all(arg.op == "num" for node in others for arg in (*node.args, *member.args)):
+            raise Unreadable(
+                f"other members of the family may be `{variable.name}` itself; use a plain symbol",
+                token,
+            )
     if variable.squared:
         body = substitute(body, {sym(name): sym(name) ** HALF})
     return Node("int", body, low, high, data=name)
@@ -146,7 +158,7 @@ def evaluation(reader: "Reader", inner: list[Token], token: Token, cursor: Curso
         raise Unreadable("give the values, as in `_{x=0}` or `_0^1`", token)
     name = variable_of(runs[0], below) if len(runs) == 2 else _running(reader, inner, token)
     check_variable(reader, name, token)
-    with reader.binding(name):
+    with reader.binding(name, real=True):
         body = reader.read(inner, token)
     low = reader.read(runs[-1], below)
     if above is None:

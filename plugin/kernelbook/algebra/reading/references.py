@@ -170,7 +170,7 @@ def _indices(reader: "Reader", name: Name, own: tuple[str, ...]) -> list[Node]:
             generic = letter == usual or (letter in INDEX_LETTERS and not declared)
         else:
             generic = letter == usual and not declared
-        if generic and letter not in reader.bound:
+        if generic and letter not in reader.indices:
             indices.append(sym(GENERIC + letter))
         else:
             indices.append(reader.read(run, name.token))
@@ -181,7 +181,7 @@ def _expand(reader: "Reader", definition: Definition, changes: dict[Node, Node])
     assert definition.body is not None
     reader.sources.update(dict.fromkeys(definition.sources))
     # An abbreviation that holds `x_i` follows the `i` of the sum that it stands in.
-    captured = {sym(GENERIC + letter): sym(letter) for letter in reader.bound}
+    captured = {sym(GENERIC + letter): sym(letter) for letter in reader.indices}
     return substitute(definition.body, captured | changes)
 
 
@@ -245,6 +245,11 @@ def _application(reader: "Reader", name: Name, cursor: Cursor) -> Node | None:
     return result ** reader.argument(above) if above else result
 
 
+def is_overloaded(key: str, separators: str) -> bool:
+    """Whether the arguments' letters are part of the function's name."""
+    return key in words.DENSITY_NAMES or ("|" in separators and key in ("f", "g", "h"))
+
+
 def _choose(
     reader: "Reader", key: str, runs: list[list[Token]], separators: str, is_value: bool, at: Token
 ) -> Definition | None:
@@ -256,7 +261,7 @@ def _choose(
     for definition in shaped:
         stems = {stem(slot.spelling) for slot in definition.slots}
         fits = [
-            _fit(reader, slot, run, by_letter, stems if "|" in separators else set())
+            _fit(reader, slot, run, by_letter, stems if is_overloaded(key, separators) else set())
             for slot, run in zip(definition.slots, runs, strict=True)
         ]
         if min(fits) >= 0:
@@ -293,16 +298,8 @@ def _fit(reader: "Reader", slot: Slot, run: list[Token], by_letter: bool, others
         return 2 if ("_" in name.spelling) == ("_" in wanted) else 1
     names = reader.names
     dummy = name.spelling in reader.bound and name.spelling not in names.symbols | names.arguments
-    swapped = stem(name.spelling) in others and len(name.token.text) and _is_letter(slot, reader)
+    swapped = stem(name.spelling) in others
     return -1 if (by_letter and not dummy and not slot.prefix) or swapped else 0
-
-
-def _is_letter(slot: Slot, reader: "Reader") -> bool:
-    """Whether the slot is a variable of the page, and not a mere placeholder."""
-    return slot.spelling in reader.names.symbols | reader.names.arguments and all(
-        len(key) == 1 or not any(slot in d.slots for d in known)
-        for key, known in reader.names.functions.items()
-    )
 
 
 def _fill(reader: "Reader", slot: Slot, run: list[Token], group: Token) -> Node:

@@ -57,3 +57,14 @@ def check_variable(reader: "Reader", name: str, at: Token) -> None:
         script and name not in reader.names.symbols and reader.names.families_of(base)
     ):
         raise Unreadable(f"`{name}` is not a plain symbol; use one as the variable", at)
+
+
+def member_of(reader: "Reader", tokens: list[Token]) -> Node | None:
+    """The member of a family that a variable's name stands for, if it is no plain symbol."""
+    name, names = references.whole_name(tokens), reader.names
+    if not (name and name.script and names.families_of(name.base)) or names.has_value(
+        name.spelling
+    ):
+        return None
+    member = references.value(reader, name)
+    return member if member.op == "item" else None

@@ -152,7 +152,8 @@ def _persists(masses: list[Value], far: bool) -> int:
     if len(signs) > 1 or not (direction := signs.pop()):
         return 0
     first, second, third = (abs(arb(mass)) for mass in masses)
-    steady = second > first * 0.999999 and third > second * 0.999999
+    steady = not third < second * (1 - arb(10) ** -40) and not second < first * (1 - arb(10) ** -40)
+    steady |= abs(third - second) * 1000 < abs(second - first) < third
     slow = far and abs(second * 2 / first - 1) < 0.01 and abs(third * 3 / first - 1) < 0.01
     return direction if steady or slow else 0
 

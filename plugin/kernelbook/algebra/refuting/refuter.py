@@ -1,9 +1,10 @@
 """Look for values at which a relation is false, undefined or divergent."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from itertools import count, islice
 from random import Random
 from typing import Literal
@@ -17,25 +18,26 @@ from kernelbook.algebra.refuting.numbers import (
     Unsettled,
     Vague,
     Value,
-    is_exact,
     precision,
     rational,
     sign,
 )
-from kernelbook.algebra.refuting.roots import critical_parts, roots, spread
-from kernelbook.algebra.refuting.sampling import SIMPLE, Chooser, Key, Point, Rejected, Space
+from kernelbook.algebra.refuting.roots import critical_parts, factors_of, spread
+from kernelbook.algebra.refuting.sampling import (
+    EXTREME,
+    MODERATE,
+    SIMPLE,
+    Chooser,
+    Key,
+    Point,
+    Rejected,
+    Space,
+    zeros,
+)
 from kernelbook.algebra.tree import Node, infinite
 
 Outcome = Literal["agrees", "vague", "unsettled", "rejected"]
 ENOUGH = 12  # distinct points that must agree, unless the assumptions allow fewer
-_MODERATE = [("simple",), ("plain",), ("edge", "simple"), ("edge", "plain"), ("large", "plain")]
-_EXTREME = [
-    ("tiny", "plain"),
-    ("huge", "plain", "simple"),
-    ("landmark", "simple"),
-    ("tiny", "huge", "edge", "large"),
-    ("landmark", "plain", "edge"),
-]
 _ALLOWED = {"<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1), "=": (0,), "!=": (-1, 1)}
 
 
@@ -46,11 +48,17 @@ class Counterexample:
     values: dict[Key, Value]
     sides: tuple[Value, Value]
     other: "Counterexample | None" = None
+    gap: Value | None = None  # left minus right, where the sides do not show it
 
 
 class Refuter:
-    def __init__(self, context: Context, relation: Relation) -> None:
+    """`simplify` gives an equal tree in which terms have cancelled and polynomials are factored."""
+
+    def __init__(
+        self, context: Context, relation: Relation, simplify: Callable[[Node], Node] | None = None
+    ) -> None:
         self._space, self._relation = Space(context), relation
+        self._simplify = cache(simplify or (lambda node: node))
         self._both = Node("sides", relation.left, relation.right)
         self.estimates = is_analytic(self._both, ("int", "lim", "ends"))
         numbers = {node.data for node in self._both.walk() if node.op == "num"}
@@ -73,13 +81,13 @@ class Refuter:
 
     def glance(self) -> Counterexample | None:
         """A few points: the check that even a proved claim gets."""
-        styles = [("first",), *_MODERATE] if self.estimates else [("first",), *_MODERATE * 2]
+        styles = [("first",), *MODERATE] if self.estimates else [("first",), *MODERATE * 2]
         found = self._first(self._draws(styles[: 2 if self.estimates else 9], 0))
         return found if found or self.estimates else self._first(self._at_roots(1, poles=True))
 
     def look_again(self) -> Counterexample | None:
         """A few more points, before time is spent on a harder proof."""
-        return self._first(self._draws(_MODERATE, 50))
+        return self._first(self._draws(MODERATE, 50))
 
     def search(self) -> Counterexample | None:
         self._tally.clear()
@@ -88,13 +96,13 @@ class Refuter:
         if not self._both.free and not self.estimates:
             self._bits = 16_384
         rounds = 8 if self.estimates else 40
-        found = self._first(self._draws(_MODERATE * rounds, 100)) or self._first(
+        found = self._first(self._draws(MODERATE * rounds, 100)) or self._first(
             self._at_roots(1 if self.estimates else 3, poles=False)
         )
         if found or self.estimates:
             return found or self._first(self._draws([("landmark", "simple")] * 10, 1000))
         self._budget = 40_000
-        found = self._first(self._draws(_EXTREME * rounds, 1000), lenient=True)
+        found = self._first(self._draws(EXTREME * rounds, 1000), lenient=True)
         return found or self._first(self._sweeps(), lenient=True) or self._descend()
 
     def _draws(self, styles: list[tuple[str, ...]], seed: int) -> Iterator[Point]:
@@ -118,18 +126,31 @@ class Refuter:
         """Move one value to where some part of the formula vanishes, and to either side."""
         gap = Node("sides", self._both, self._relation.left - self._relation.right)
         for base in islice(self._bases(3), bases):
+            settled: dict[Node, Point] = {}  # each value in turn moved to a zero or a minimum
             for key in list(base.values)[:8]:
                 parts = critical_parts(gap, key[0])
                 if self._relation.sign != "=" and not is_analytic(gap):
                     parts = [*parts, (gap.args[1], True)]
                 for part, essential in [pair for pair in parts if pair[1] or not poles][:30]:
-                    for zero, hidden in _zeros(base, key, part, essential):
-                        point = base.changed({key: zero})
-                        point.vanishing = part if hidden else None
-                        yield point
-                        if essential and not self.estimates:
-                            for nudge in (fmpq(1, 10**6), fmpq(-1, 10**6)):
-                                yield base.changed({key: rational(zero) + nudge})
+                    factored = self._simplify(part) if essential else part
+                    yield from self._around(base, key, part, factored, essential)
+                    if essential and not poles:
+                        start = settled.get(part, base)
+                        for zero, _ in zeros(start, key, part, [part], scan=False)[:1]:
+                            settled[part] = start.changed({key: zero})
+            yield from settled.values()
+
+    def _around(
+        self, base: Point, key: Key, part: Node, factored: Node, essential: bool
+    ) -> Iterator[Point]:
+        factors = factors_of(factored) if factored != part else [part]
+        for zero, hidden in zeros(base, key, part, factors, scan=essential):
+            point = base.changed({key: zero})
+            point.vanishing = part if hidden else None
+            yield point
+            if essential and not self.estimates:
+                for nudge in (fmpq(1, 10**6), fmpq(-1, 10**6)):
+                    yield base.changed({key: rational(zero) + nudge})
 
     def _sweeps(self) -> Iterator[Point]:
         """One value at a time: through the small numbers, the magnitudes, and the other values."""
@@ -250,11 +271,16 @@ class Refuter:
         gap, allowed = left - right, _ALLOWED.get(relation.sign, (-1, 0))
         if relation.tolerance is not None:
             gap = abs(gap) - point.evaluator().value(relation.tolerance)
-        if point.vanishing == relation.left - relation.right:
+        if point.vanishing == (difference := relation.left - relation.right):
             gap = fmpq(0)
         scale = abs(arb(left)) + abs(arb(right))
         self._margin = abs(arb(gap)).mid() / (scale.mid() + 1)
         found = self._sign(gap, scale)
+        if found is None and relation.tolerance is None:  # cancellation may hide a tiny gap
+            with suppress(Vague, Undefined):
+                if (exact := self._simplify(difference)) != difference and not is_analytic(exact):
+                    here.gap = point.evaluator().value(exact)
+                    found = sign(here.gap)
         if found is None and 0 not in allowed:
             raise Unsettled
         return None if (found or 0) in allowed else here
@@ -299,44 +325,3 @@ class Refuter:
                         else Counterexample(here.values, here.sides, there)
                     )
         return None
-
-
-def _zeros(base: Point, key: Key, part: Node, scan: bool) -> list[tuple[Value, bool]]:
-    """The values that make a part vanish, each with whether only a ball around it is known."""
-
-    def height(x: Value) -> Value:
-        try:
-            return base.changed({key: x}).evaluator().value(part)
-        except Rejected:
-            raise Vague from None
-
-    found = []
-    with precision(256):
-        turns = [arb.pi() * k / 2 for k in (1, 2, -1, 4)] if part.has("sin", "cos") else []
-        for zero in (*turns, *roots(height, *base.space.fixed_bounds(key[0]), scan=scan)):
-            with suppress(Undefined, Vague):
-                found.append(
-                    (zero, not is_exact(zero) and (y := abs(height(zero))) < 1e-30 and not y > 0)
-                )
-    return found
-
-
-def is_satisfiable(context: Context) -> bool | None:
-    """Whether some point meets the assumptions. None if they cannot be evaluated."""
-    space = Space(context)
-    landmarks = sorted(
-        {node.data for fact in context.facts for node in fact.condition.walk() if node.op == "num"}
-    )
-    styles = [("first",), *(_MODERATE + _EXTREME) * 60]
-    for seed, style in enumerate(styles):
-        try:
-            with precision(256):
-                if Point(space, Chooser(seed, style, landmarks)).is_valid():
-                    return True
-        except Rejected:
-            continue
-        except Unsettled:
-            return None
-        except Vague:
-            continue
-    return False

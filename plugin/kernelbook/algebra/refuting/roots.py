@@ -16,10 +16,10 @@ from kernelbook.algebra.refuting.numbers import (
     rational,
     sign,
 )
-from kernelbook.algebra.tree import BINDERS, Node
+from kernelbook.algebra.tree import BINDERS, PI, Node
 
 _GRID = 48
-_SENSITIVE = ("log", "abs", "gamma", "rgamma", "polygamma", "floor")
+_SENSITIVE = ("log", "abs", "gamma", "rgamma", "polygamma")
 
 
 @lru_cache(1024)
@@ -28,13 +28,13 @@ def critical_parts(node: Node, name: str) -> list[tuple[Node, bool]]:
     found: dict[Node, bool] = {}
 
     def mark(part: Node, essential: bool) -> None:
-        if name not in part.free:
-            return
-        if part.op in ("mul", "pow", "abs"):
-            for factor in part.args[: 1 if part.op == "pow" else None]:
-                mark(factor, essential)
-        elif part.op not in ("exp", "gamma") and not part.has(*BINDERS - {"sum", "prod"}):
-            found[part] = essential or found.get(part, False)
+        for factor in factors_of(part):
+            if (
+                name in factor.free
+                and factor.op not in ("exp", "gamma")
+                and not factor.has(*BINDERS - {"sum", "prod"})
+            ):
+                found[factor] = essential or found.get(factor, False)
 
     def visit(part: Node, bound: frozenset[str]) -> None:
         if name not in part.free:
@@ -48,6 +48,8 @@ def critical_parts(node: Node, name: str) -> list[tuple[Node, bool]]:
             mark(part.args[0], True)
         elif part.op in _SENSITIVE:
             mark(part.args[-1], True)
+        elif part.op == "floor":
+            mark(Node("sin", PI * part.args[0]), True)
         elif part.op in ("<", "<=", "=", "!=", "max", "min"):
             mark(part.args[1] - part.args[0], True)
         elif part.op in ("add", "mul"):
@@ -55,6 +57,14 @@ def critical_parts(node: Node, name: str) -> list[tuple[Node, bool]]:
 
     visit(node, frozenset())
     return list(found.items())
+
+
+def factors_of(node: Node) -> list[Node]:
+    if node.op not in ("mul", "pow", "abs"):
+        return [node]
+    return [
+        factor for arg in node.args[: 1 if node.op == "pow" else None] for factor in factors_of(arg)
+    ]
 
 
 def is_natural(value: Value) -> bool:
@@ -105,9 +115,11 @@ def _by_bisection(
     function: Callable[[Value], Value], low: Value | None, high: Value | None
 ) -> list[Value]:
     samples = []
-    for step in range(1, 2 * _GRID + 2, 2):
+    shares = [fmpq(step, 2 * _GRID + 3) for step in range(1, 2 * _GRID + 2, 2)]
+    edges = [fmpq(1, 7**k) for k in (40, 12, 6, 4, 3)]
+    for share in (*edges, *shares, *(1 - edge for edge in reversed(edges))):
         with suppress(Undefined, Vague):
-            x = rational(spread(low, high, fmpq(step, 2 * _GRID + 3)))
+            x = rational(spread(low, high, share))
             samples.append((x, sign(function(x))))
     found = [x for x, side in samples if not side][:8]
     for (left, before), (right, after) in pairwise(samples):
@@ -120,7 +132,7 @@ def _by_bisection(
 def _refine(function: Callable[[Value], Value], left: Value, right: Value, before: int) -> Value:
     """A ball that holds the zero, or the zero itself if it is a simple fraction."""
     start = abs(function(left)) + abs(function(right))
-    for _ in range(min(ctx.prec - 40, 160)):
+    for _ in range(min(ctx.prec - 40, 200)):
         middle = (left + right) / 2
         left, right = (middle, right) if function(middle) * before > 0 else (left, middle)
     if not abs(function(left)) < arb(start) / 10**9:

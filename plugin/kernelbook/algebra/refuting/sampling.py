@@ -2,20 +2,37 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 from random import Random
 
-from flint import fmpq
+from flint import arb, fmpq
 
 from kernelbook.algebra.context import Context, Fact, is_generic
 from kernelbook.algebra.refuting.evaluation import Evaluator, is_analytic
-from kernelbook.algebra.refuting.numbers import Undefined, Vague, Value, is_exact, rational
-from kernelbook.algebra.refuting.roots import spread
+from kernelbook.algebra.refuting.numbers import (
+    Undefined,
+    Unsettled,
+    Vague,
+    Value,
+    is_exact,
+    precision,
+    rational,
+)
+from kernelbook.algebra.refuting.roots import roots, spread
 from kernelbook.algebra.tree import Node
 
 Key = tuple[str, tuple[Value, ...]]  # a name, and the indices or arguments
 SIMPLE = [fmpq(*pair) for pair in ((1, 1), (2, 1), (1, 2), (3, 1), (0, 1), (-1, 1), (1, 4))]
 SIMPLE += [fmpq(*pair) for pair in ((-2, 1), (3, 2), (5, 1), (3, 4), (-1, 2), (4, 1), (1, 10))]
+MODERATE = [("simple",), ("plain",), ("edge", "simple"), ("edge", "plain"), ("large", "plain")]
+EXTREME = [
+    ("tiny", "plain"),
+    ("huge", "plain", "simple"),
+    ("landmark", "simple"),
+    ("tiny", "huge", "edge", "large"),
+    ("landmark", "plain", "edge"),
+]
 _TRIES = 30
 
 
@@ -262,3 +279,47 @@ class Space:
         lows = [left.data for left, _ in sides if left.op == "num"]
         highs = [right.data for _, right in sides if right.op == "num"]
         return max(lows, default=None), min(highs, default=None)
+
+
+def zeros(
+    base: Point, key: Key, part: Node, factors: list[Node], *, scan: bool
+) -> list[tuple[Value, bool]]:
+    """The values that make a part vanish, each with whether only a ball around it is known."""
+
+    def height(node: Node, x: Value) -> Value:
+        try:
+            return base.changed({key: x}).evaluator().value(node)
+        except Rejected:
+            raise Vague from None
+
+    found = []
+    with precision(256):
+        places = [arb.pi() * k / 2 for k in (1, 2, -1, 4)] if part.has("sin", "cos") else []
+        for factor in (factor for factor in factors if key[0] in factor.free):
+            places += roots(partial(height, factor), *base.space.fixed_bounds(key[0]), scan=scan)
+        for x in places:
+            with suppress(Undefined, Vague):
+                size = abs(height(part, x))
+                found.append((x, not is_exact(x) and arb(size) < 1e-15 and not size > 0))
+    return found
+
+
+def is_satisfiable(context: Context) -> bool | None:
+    """Whether some point meets the assumptions. None if they cannot be evaluated."""
+    space = Space(context)
+    landmarks = sorted(
+        {node.data for fact in context.facts for node in fact.condition.walk() if node.op == "num"}
+    )
+    styles = [("first",), *(MODERATE + EXTREME) * 60]
+    for seed, style in enumerate(styles):
+        try:
+            with precision(256):
+                if Point(space, Chooser(seed, style, landmarks)).is_valid():
+                    return True
+        except Rejected:
+            continue
+        except Unsettled:
+            return None
+        except Vague:
+            continue
+    return False
