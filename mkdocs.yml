@@ -1,5 +1,6 @@
 site_name: Kernelbook
 site_description: Bayesian kernels and Markov categories, computed and checked
+site_url: !ENV SITE_URL # the publishing workflow sets it
 
 theme:
   name: material

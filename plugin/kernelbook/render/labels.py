@@ -3,9 +3,11 @@
 import re
 import tomllib
 from collections.abc import Callable
-from functools import cache
+from functools import cache, reduce
 from html import escape
+from operator import getitem
 from pathlib import Path
+from typing import Any
 
 from kernelbook.document import KernelbookError, Label, Phrase
 from kernelbook.document.dollars import INLINE_MATH
@@ -31,9 +33,8 @@ def phrase_html(key: str, language: str, *parts: Label) -> str:
 def _source(label: Label, language: str) -> str:
     if not isinstance(label, Phrase):
         return translate(label, language)
-    section, _, name = label.key.partition(".")
     try:
-        template = translate(_phrases()[section][name], language)
+        template = translate(reduce(getitem, label.key.split("."), _phrases()), language)
     except KeyError:
         raise KernelbookError(f"no wording for `{label.key}` in render/locales") from None
     return _fill(template, [_source(part, language) for part in label.parts])
@@ -56,8 +57,8 @@ def _convert(source: str, text: Callable[[str], str], math: Callable[[str], str]
 
 
 @cache
-def _phrases() -> dict[str, dict[str, dict[str, str]]]:
-    sections: dict[str, dict[str, dict[str, str]]] = {}
+def _phrases() -> dict[str, Any]:
+    sections: dict[str, Any] = {}
     for path in sorted(Path(__file__).with_name("locales").glob("*.toml")):
         for name, section in tomllib.loads(path.read_text(encoding="utf-8")).items():
             sections.setdefault(name, {}).update(section)

@@ -11,6 +11,10 @@ _TALL = frozenset({"mfrac", "mtable", "munderover", "munder", "msqrt", "mroot"})
 _ROLES = {f"color:#{colour};": role for role, colour in ROLE_COLOURS.items()}
 _ACCENTS = {"\u20d7": "→", "~": "˜", "^": "ˆ", "\u0302": "ˆ", **{sign: sign for sign in "¯ˆ˜ˇ˙¨˘"}}
 _NEEDS_MENDING = re.compile("[′″‴]|<mover|<munder|<mo[^>y]*>[(\\[{|]|color:#0102")
+_SMALL = {
+    "^": dict(zip("0123456789+−ni′″†∗", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿⁱ′″†∗", strict=True)),
+    "_": dict(zip("0123456789+−=aeijkmnpstx", "₀₁₂₃₄₅₆₇₈₉₊₋₌ₐₑᵢⱼₖₘₙₚₛₜₓ", strict=True)),
+}
 _SHORT = 11  # em: a formula this narrow fits any line
 _PHONE = 17  # em: a formula wider than this has to break on a phone
 
@@ -153,11 +157,19 @@ def _read(element: Element) -> str:
     parts = [_read(child) for child in element]
     if element.tag == "mfrac":
         return "/".join(part if len(part) < 3 else f"({part})" for part in parts)
-    if element.tag == "msup" and parts[1] not in "′″‴":
-        raised = {"2": "²", "3": "³", "1": "¹", "n": "ⁿ", "−1": "⁻¹"}.get(parts[1])
-        return parts[0] + (raised or (f"^{parts[1]}" if len(parts[1]) < 2 else f"^({parts[1]})"))
+    if element.tag in ("msub", "munder", "msubsup", "munderover"):
+        return parts[0] + _script(parts[1], "_") + "".join(_script(top, "^") for top in parts[2:])
+    if element.tag == "msup":
+        return parts[0] + _script(parts[1], "^")
     if element.tag == "msqrt":
         return f"√({''.join(parts)})"
     if element.tag == "mover" and parts[1] in ("¯", "ˆ"):
         return parts[0] + ("\u0304" if parts[1] == "¯" else "\u0302")
     return (" " if element.tag in ("mtable", "mtr") else "").join(parts)
+
+
+def _script(text: str, sign: str) -> str:
+    text, small = text.replace(" ", ""), _SMALL[sign]
+    if all(character in small for character in text):
+        return "".join(small[character] for character in text)
+    return sign + (text if len(text) == 1 else f"({text})")
