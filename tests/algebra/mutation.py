@@ -101,17 +101,18 @@ def value(node, look):
     low, high = (-mp.inf if e.has("inf") and e.op == "mul" else value(e, look) for e in args[1:])
     if op == "int":
         try:
-            (total, error), other = mp.quad(body, [low, high], error=True), None
+            total, error = mp.quad(body, [low, high], error=True)
             other = mp.quad(body, [low, max(min(high, 0.7), low), high])
         except (ValueError, ZeroDivisionError):
             raise Skip from None
-        if error > 1e-12 or abs(total - other) > 1e-12 * (1 + abs(total)) or abs(total) > 1e9:
+        if error > 1e-12 or abs(total) < 1e-200 or abs(total - other) > 1e-12 * abs(total) or abs(total) > 1e9:
             raise Skip
         return total
     if high == mp.inf:
         terms = [body(mp.mpf(k)) for k in range(int(low), int(low) + 150)]
-        if abs(terms[-1]) > 1e-20:
-            raise ValueError if abs(terms[-1]) > 1e30 else Skip
+        if abs(terms[-1]) > 1e-20 or abs(terms[-1]) > abs(terms[-2]):
+            ratios = [abs(terms[k] / terms[k - 1]) if terms[k - 1] else 0 for k in (75, 149)]
+            raise ValueError if min(ratios) >= 1 and ratios[1] > 0.9 * ratios[0] else Skip
         return mp.fsum(terms)
     return (mp.fsum if op == "sum" else mp.fprod)(
         body(mp.mpf(k)) for k in range(int(low), int(high) + 1)
@@ -132,11 +133,16 @@ def draw(context, random):
             own = [f for f in context.facts if name in f.condition.free]
             if at and any(f.condition.has("sum") for f in own):
                 raise Skip
-            seen = {key[0] for key in values} | {name, "#i", "#j"}
-            rules = [f.condition for f in own if f.condition.free <= seen]
+            seen = {key[0] for key in values} | {name}
+            rules = [
+                f.condition for f in own if all(n in seen or n[0] == "#" for n in f.condition.free)
+            ]
             for choice in random.sample(POOL, len(POOL)):
                 values[name, at] = mp.mpf(choice)
-                if all(value(r, lambda n, *a: at[0] if n[0] == "#" and at else look(n, *a)) for r in rules):
+                if all(
+                    value(r, lambda n, *a: at[0] if n[0] == "#" and at else look(n, *a))
+                    for r in rules
+                ):
                     break
             else:
                 raise Skip

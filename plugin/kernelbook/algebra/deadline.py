@@ -19,34 +19,41 @@ class OutOfTime(KernelbookError):
 
 
 @contextmanager
-def time_limit(seconds: float) -> Iterator[None]:
-    """Raise `OutOfTime` in the body once `seconds` have passed. Limits may be nested."""
+def time_limit(seconds: float, *, cpu: bool = False) -> Iterator[None]:
+    """Raise `OutOfTime` in the body once `seconds` have passed. Limits may be nested.
+
+    With `cpu`, processor time is counted where the system can, so that its load does not matter.
+    """
     has_alarm = hasattr(signal, "SIGALRM") and threading.current_thread() is threading.main_thread()
-    with (_alarm if has_alarm else _watchdog)(max(seconds, 1e-4)):
+    seconds = max(seconds, 1e-4)
+    with _alarm(seconds, cpu) if has_alarm else _watchdog(seconds):
         yield
 
 
 @contextmanager
-def _alarm(seconds: float) -> Iterator[None]:
+def _alarm(seconds: float, cpu: bool) -> Iterator[None]:
+    timer, bell = (
+        (signal.ITIMER_PROF, signal.SIGPROF) if cpu else (signal.ITIMER_REAL, signal.SIGALRM)
+    )
+    clock = time.process_time if cpu else time.monotonic
     armed = True
 
     def ring(*_: object) -> None:
         if armed:
             raise OutOfTime
 
-    started = time.monotonic()
-    outer, outer_repeat = signal.setitimer(signal.ITIMER_REAL, 0)
-    outer_handler = signal.signal(signal.SIGALRM, ring)
+    started = clock()
+    outer, outer_repeat = signal.setitimer(timer, 0)
+    outer_handler = signal.signal(bell, ring)
     try:
-        signal.setitimer(signal.ITIMER_REAL, min(seconds, outer or seconds), _REPEAT)
+        signal.setitimer(timer, min(seconds, outer or seconds), _REPEAT)
         yield
     finally:
         armed = False
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, outer_handler)
+        signal.setitimer(timer, 0)
+        signal.signal(bell, outer_handler)
         if outer:
-            left = max(outer - (time.monotonic() - started), 1e-3)
-            signal.setitimer(signal.ITIMER_REAL, left, outer_repeat)
+            signal.setitimer(timer, max(outer - (clock() - started), 1e-3), outer_repeat)
 
 
 @contextmanager

@@ -84,6 +84,8 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
             reaches = isinstance(factor, (sp.Sum, sp.Product)) and place < len(factors)
             if reaches or (factor.is_Add and (len(factors) > 1 or not alone)):
                 shown = _bracket(shown)
+            elif isinstance(factor, sp.log) and place < len(factors):
+                shown += r" \,"  # ends the logarithm's argument
             text += (r" \cdot " if shown[0].isdigit() else " ") + shown if text else shown
         return text or "1"
 

@@ -14,7 +14,7 @@ from kernelbook.algebra.reading.vocabulary import FUNCTIONS
 from kernelbook.algebra.tree import Node, compare, num, substitute, sym
 from kernelbook.document import KernelbookError
 
-_SAME = {
+SAME = {
     "add": sp.Add,
     "mul": sp.Mul,
     "pow": sp.Pow,
@@ -49,7 +49,7 @@ _CONSTANTS = {
 }
 _BUILDERS: dict[Any, Callable[..., Node]] = {
     **{getattr(sp, n): FUNCTIONS["\\" + n] for n in ("tan", "cot", "sinh", "cosh", "tanh", "erfc")},
-    **{function: tree.function(op) for op, function in _SAME.items()},
+    **{function: tree.function(op) for op, function in SAME.items()},
     sp.acos: FUNCTIONS[r"\arccos"],
     sp.atanh: FUNCTIONS[r"\artanh"],
     sp.asinh: lambda x: tree.log(x + (x**2 + 1) ** tree.HALF),
@@ -117,7 +117,7 @@ def to_sympy(node: Node, positive: frozenset[str]) -> Any:
         return sp.Symbol(node.data, **{"positive" if node.data in positive else "real": True})
     if node.op == "pi":
         return sp.pi
-    return _SAME[node.op](*(to_sympy(arg, positive) for arg in node.args))
+    return SAME[node.op](*(to_sympy(arg, positive) for arg in node.args))
 
 
 class Translation:

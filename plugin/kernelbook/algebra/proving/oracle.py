@@ -14,7 +14,7 @@ from kernelbook.algebra.proving.masks import (
 from kernelbook.algebra.proving.scope import Scope
 from kernelbook.algebra.tree import Node
 
-PATIENCE = 3.0  # seconds
+PATIENCE = 3.0  # seconds of processor time
 
 
 def antiderivative(inner: Scope, form: Form) -> Node:
@@ -44,7 +44,7 @@ def _answer(
     from kernelbook.algebra.sympy_bridge import from_sympy, to_sympy
 
     try:
-        with time_limit(PATIENCE):
+        with time_limit(PATIENCE, cpu=True):
             variable = to_sympy(Node("sym", data=name), positive)
             return from_sympy(question(to_sympy(node, positive), variable), str)
     except Exception:  # SymPy fails in many ways, and each only means that it has no suggestion.

@@ -57,12 +57,16 @@ class Prover:
         self._cases = 0
 
     def is_contradictory(self) -> bool:
-        try:
-            build(self._context, Attempt(RULES))
-        except Impossible:
-            return True
-        except _FAILURES:
-            pass
+        """Whether some fact is false, given the others."""
+        facts = self._context.facts
+        for fact in facts:
+            others = replace(self._context, facts=[other for other in facts if other != fact])
+            try:
+                with suppress(*_FAILURES):
+                    if build(others, Attempt(RULES)).truth(fact.condition) is False:
+                        return True
+            except Impossible:
+                return True
         return False
 
     def closed_form(self, node: Node) -> Node:

@@ -1,0 +1,140 @@
+import subprocess
+import sys
+import threading
+
+import pytest
+import sympy as sp
+
+from kernelbook.algebra import Checker, OutOfTime, check, tex, time_limit
+from kernelbook.document import KernelbookError
+
+a, b, lam = sp.symbols("a b lambda", positive=True)
+t, p = sp.symbols("t p", real=True)
+n = sp.Symbol("n", integer=True, positive=True)
+i = sp.Symbol("i", integer=True)
+x = sp.IndexedBase("x", integer=True, nonnegative=True)
+y = sp.IndexedBase("y")
+total = sp.Sum(x[i], (i, 1, n))
+likelihood = sp.Product(lam ** x[i] * sp.exp(-lam) / sp.factorial(x[i]), (i, 1, n))
+
+
+def test_products_with_symbolic_n():
+    assert check(likelihood, "propto", lam**total * sp.exp(-n * lam), wrt=lam).verdict == "proved"
+    wrong = check(likelihood, "propto", lam**total * sp.exp(-lam), wrt=[lam])
+    assert wrong.verdict == "refuted"
+    assert wrong.counterexample.keys() == {r"\lambda", "n", "x_1", "x_2"}
+
+
+def test_given_relationals_are_assumed():
+    integral = sp.Integral(sp.exp((t - b) * lam), (lam, 0, sp.oo))
+    assert check(integral, "=", 1 / (b - t), given=[t < b]).verdict == "proved"
+    assert check(integral, "=", 1 / (b - t)).verdict == "refuted"
+
+
+def test_a_condition_on_a_member_holds_for_the_family_unless_its_index_has_a_value():
+    sides = sp.log(sp.Product(y[i], (i, 1, n))), "=", sp.Sum(sp.log(y[i]), (i, 1, n))
+    assert check(*sides, given=[y[i] > 0]).verdict == "proved"
+    assert check(*sides, given=[y[n] > 0]).verdict == "refuted"
+
+
+def test_symbols_with_one_name_stay_apart():
+    assert check(sp.Symbol("a", real=True), ">", 0, given=[a > 1]).verdict == "refuted"
+    assert check(sp.Dummy("u"), "=", sp.Dummy("u")).verdict == "refuted"
+
+
+def test_other_constructs():
+    f = sp.Function("f", positive=True)
+    true = [
+        (sp.Derivative(sp.loggamma(a), a), "=", sp.digamma(a)),
+        (sp.Limit(sp.sin(t) / t, t, 0), "=", 1),
+        (sp.Piecewise((t, t > 0), (-t, True)), "=", sp.Abs(t)),
+        (f(t) + f(p), ">", f(t)),
+        (0.25 * a, "=", a / 4),
+    ]
+    assert [check(*claim).verdict for claim in true] == ["proved"] * len(true)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "words"),
+    [
+        (("a", "=", a), {}, "not a SymPy expression"),
+        ((a, "~", a), {}, "unknown relation"),
+        ((a, "propto", a), {}, "wrt"),
+        ((sp.besselj(0, a), "=", 1), {}, "does not know"),
+        ((t, "=", 1), {"given": [t > 1, t < 0]}, "contradict"),
+        ((t, "=", 1), {"given": [a < 0]}, "contradict"),
+    ],
+)
+def test_refusals(arguments, options, words):
+    with pytest.raises(KernelbookError, match=words):
+        check(*arguments, **options)
+
+
+@pytest.mark.parametrize(
+    ("expr", "printed"),
+    [
+        (lam ** (a - 1) * sp.exp(-b * lam), r"\lambda^{a - 1} e^{-b \lambda}"),
+        (1 - p, "1 - p"),
+        (sp.beta(a, b) / sp.gamma(a), r"\frac{B(a, b)}{\Gamma(a)}"),
+        (a + total, r"a + \sum_{i=1}^{n} x_{i}"),
+        (lam ** (-n / 2), r"\lambda^{-n/2}"),
+    ],
+)
+def test_tex(expr, printed):
+    assert tex(expr) == printed
+
+
+@pytest.mark.parametrize(
+    "expr",
+    [
+        likelihood * total * sp.log(a) * sp.log(b + 1) ** 2,
+        -(a + b) * sp.log(a) * likelihood,
+        sp.Mul(-1, a + b, evaluate=False) - sp.Rational(1, 3) ** a / (2 * sp.sqrt(a * b)),
+        sp.exp(-a / (2 * b)) * sp.exp(a) ** b * sp.factorial(n + 1) ** 2 * 2**a * 3**b,
+        total**2 / n - sp.Sum(x[i] - a, (i, 1, n)) * sp.polygamma(1, a),
+        (a**b) ** lam + sp.Abs(t) ** a + sp.loggamma(a) ** 2 + sp.binomial(n, 2),
+    ],
+    ids=range(6),
+)
+def test_printed_tex_reads_back_as_the_same_value(expr):
+    values = {a: sp.Rational(3, 2), b: 2, lam: 3, t: -2, n: 2}
+    number = expr.subs(values).doit().subs({x[1]: 1, x[2]: 4}).evalf(30)
+    checker = Checker()
+    checker.assume(r"a = 3/2, b = 2, \lambda = 3, t = -2, n = 2, x_i \in \mathbb{N}_0")
+    checker.assume("x_1 = 1, x_2 = 4")
+    assert checker.check(rf"{tex(expr)} \approx {float(number):.6f}").verdict == "proved"
+
+
+def spin(seconds):
+    with time_limit(seconds):
+        while True:
+            pass
+
+
+def test_time_limits_nest():
+    with pytest.raises(OutOfTime), time_limit(0.05):
+        with pytest.raises(OutOfTime):
+            spin(0.01)
+        spin(60)
+
+
+def test_time_limit_off_the_main_thread():
+    stopped = []
+
+    def work():
+        with pytest.raises(OutOfTime):
+            spin(0.02)
+        stopped.append(True)
+
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    thread.join(30)
+    assert stopped
+
+
+def test_checking_tex_does_not_import_sympy():
+    code = (
+        "import sys; from kernelbook.algebra import Checker\n"
+        "assert Checker().check('1 + 1 = 2').verdict == 'proved' and 'sympy' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
