@@ -52,3 +52,40 @@ plugins:
             Reference: 資料
             Manual: マニュアル（英語）
   - kernelbook
+
+nav:
+  - Home: index.md
+  - The kernel method:
+      - poisson-gamma.md
+      - beta-binomial.md
+      - normal.md
+      - prediction.md
+      - beyond-conjugacy.md
+  - Markov categories:
+      - string-diagrams.md
+      - bayesian-inversion.md
+      - networks.md
+      - gaussian-channels.md
+  - Where they meet:
+      - conjugacy-is-inversion.md
+      - inversion-as-dagger.md
+  - Reference:
+      - conjugate-pairs.md
+      - glossary.md
+      - claims.md
+      - contributing.md
+  - Manual:
+      - manual/blocks.md
+      - manual/python.md
+      - manual/checking.md
+      - manual/bayes.md
+      - manual/adding-a-family.md
+      - manual/markov.md
+      - manual/models.md
+      - manual/command-line.md
+      - manual/cache.md
+      - manual/publishing.md
+      - manual/offline.md
+      - manual/limits.md
+      - manual/performance.md
+      - manual/architecture.md

@@ -1,0 +1,58 @@
+"""The built course, as a reader's browser has it."""
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+
+from browser import chromium, serve, visit
+
+PHONE = {"width": 375, "height": 700}
+
+
+@pytest.fixture(scope="module")
+def reader(course):
+    with chromium() as browser, serve(course.root / "site", "/course/") as root:
+        yield browser, root
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_every_page_fits_a_phone_and_is_accessible(course, reader, scheme):
+    browser, root = reader
+    pages = sorted(str(name.parent) for name in course.files() if name.name == "index.html")
+    faults = []
+    with visit(browser, root, viewport=PHONE, color_scheme=scheme, reduced_motion="reduce") as page:
+        page.on("console", lambda note: note.type == "error" and faults.append(note.text))
+        # The Japanese site's manual is the English one again.
+        for name in (
+            name for name in pages if not name.startswith("ja/manual/") or "blocks" in name
+        ):
+            page.goto(f"{root}{name}/")
+            page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+            page.evaluate("document.fonts.ready.then(() => new Promise(go => setTimeout(go, 100)))")
+            if page.evaluate("document.documentElement.scrollWidth") > PHONE["width"]:
+                faults.append(f"{name}: scrolls sideways")
+            faults += [
+                f"{name}: {found['id']}: {found['nodes'][0]['html'][:200]}"
+                for found in Axe().run(page).response["violations"]
+                if found["impact"] in ("serious", "critical")
+            ]
+    assert not faults, "\n".join(faults)
+
+
+def test_sliders_move_by_keyboard_and_change_the_plot_and_the_table(reader):
+    browser, root = reader
+    with visit(browser, root) as page:
+        page.goto(f"{root}ja/poisson-gamma/")
+        figure = page.locator(".kb-sliders").first
+        parts = [figure.locator(part).first for part in (".kb-data", "table", ".kb-setting")]
+        before = [part.inner_html() for part in parts]
+        figure.locator("input").first.press("End")
+        assert all(part.inner_html() != old for part, old in zip(parts, before, strict=True))
+
+
+def test_without_scripts_the_mathematics_and_one_frame_are_in_place(reader):
+    browser, root = reader
+    with visit(browser, root, java_script_enabled=False) as page:
+        page.goto(f"{root}poisson-gamma/")
+        assert page.locator(".kb-math mfrac").first.bounding_box()["height"] > 20
+        assert page.locator(".kb-sliders").first.locator(".kb-chart:visible").count() == 1
+        assert page.locator(".kb-sliders input:visible").count() == 0
