@@ -105,7 +105,12 @@ def value(node, look):
             other = mp.quad(body, [low, max(min(high, 0.7), low), high])
         except (ValueError, ZeroDivisionError):
             raise Skip from None
-        if error > 1e-12 or abs(total) < 1e-200 or abs(total - other) > 1e-12 * abs(total) or abs(total) > 1e9:
+        if (
+            error > 1e-12
+            or abs(total) < 1e-200
+            or abs(total - other) > 1e-12 * abs(total)
+            or abs(total) > 1e9
+        ):
             raise Skip
         return total
     if high == mp.inf:

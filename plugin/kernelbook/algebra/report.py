@@ -59,7 +59,7 @@ def _name(key: Key) -> str:
     if not args:
         return name
     if name.endswith((")", "]")):
-        return name.replace("…", shown) if "…" in name else f"{name}|_{{{shown}}}"
+        return name.replace("…", shown) if "…" in name else f"{name}|_{{({shown})}}"
     return f"{name.rpartition('_')[0]}_{shown if len(shown) == 1 else '{' + shown + '}'}"
 
 

@@ -293,6 +293,8 @@ class Scope(Signs):
                     return len(left) == 1 and self.learn(left[0])
                 if condition.op in HOLDS:
                     self._learn_comparison(condition)
+                elif condition.has("int", "sum"):  # it is a real number, and so converges
+                    self.normal(condition.args[0])
         except Stuck:
             return False
         return True

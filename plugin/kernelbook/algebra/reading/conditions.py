@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from kernelbook.algebra.reading import vocabulary as words
 from kernelbook.algebra.reading.statements import prose, split
 from kernelbook.algebra.reading.tokens import Token, Unreadable, spelling
-from kernelbook.algebra.tree import INF, ONE, TRUE, ZERO, Node, compare, joined
+from kernelbook.algebra.tree import INF, ONE, TRUE, ZERO, Node, compare, infinite, joined
 
 if TYPE_CHECKING:
     from kernelbook.algebra.reading.expressions import Reader
@@ -67,7 +67,14 @@ def _chain(reader: "Reader", tokens: list[Token], around: Token) -> Node:
         raise Unreadable(r"a chain with `\neq` has two readings; state each pair", signs[0])
     sides = pairwise(reader.read(run, signs[0]) for run in runs)
     links = zip(signs, sides, strict=True)
-    return joined("and", [compare(left, sign.text, right) for sign, (left, right) in links])
+    return joined("and", [_link(left, sign.text, right) for sign, (left, right) in links])
+
+
+def _link(left: Node, sign: str, right: Node) -> Node:
+    """To be less than ∞ is to converge."""
+    link = compare(left, sign, right)
+    finite = right if infinite(left) else left
+    return Node("real", finite) if link == TRUE and not infinite(finite) and sign in "<>" else link
 
 
 def span(reader: "Reader", runs: list[list[Token]], around: Token) -> Span:

@@ -96,7 +96,9 @@ def _assume(names: Names, tokens: list[Token], tex: str) -> None:
         names.declare(spelling(lettered[0]))
     reader = Reader(names, declaring=True)
     patterns = [call for side in sides if (call := _declare_function(reader, side))]
-    parts = conditions.conjuncts(conditions.condition(reader, tokens, tokens[0]))
+    arguments = {name for call in patterns for name in call.free} & names.arguments
+    with reader.binding(*arguments, real=True):
+        parts = conditions.conjuncts(conditions.condition(reader, tokens, tokens[0]))
     for part in parts:
         subject = part.args[0]
         whole_family = subject.op == "item" and all(map(is_generic, subject.args))
@@ -117,7 +119,14 @@ def _note_range(names: Names, name: str, parts: list[Node]) -> None:
 
 def _generalise(names: Names, fact: Node, patterns: list[Node]) -> Node:
     """A fact about `f(x)` or `x_i` holds for every argument or index that it uses only there."""
-    generic = {arg: sym(f"{GENERIC}{arg!r}") for call in patterns for arg in call.args}
+    args = [arg for call in patterns for arg in call.args]
+    if fact.has("sum") and not fact.has("int"):  # as in Σ_x p(x | θ) = 1, for every θ
+        heads = {d.head: d for known in names.functions.values() for d in known}
+        calls = [node for node in fact.walk() if node.op == "call"]
+        args += [
+            a for c in calls for a in c.args if any(a == s.parameter for s in heads[c.data].slots)
+        ]
+    generic = {arg: sym(f"{GENERIC}{arg!r}") for arg in args}
     outside = outside_indices(fact)
     changes = {arg: new for arg, new in generic.items() if not arg.free & outside}
     fact = substitute(fact, changes)
@@ -234,9 +243,13 @@ def _define_function(reader: Reader, name: Name, group: Token, body: list[Token]
             square = sym(slot.spelling)
             changes = {parameter: square, parameter.args[0]: square**HALF}
             value, parameter = substitute(value, changes), square
-        unused = parameter and not parameter.free & value.free and key in words.DENSITY_NAMES
-        is_event = unused and not slot.prefix and slot.spelling not in names.symbols
-        renamed.append(slot._replace(parameter=None if is_event else parameter))
+        # `p(x)` of a whole family, or `P(A)` of an event, takes no other argument.
+        is_event = (
+            key in words.DENSITY_NAMES and not slot.prefix and slot.spelling not in names.symbols
+        )
+        unused = parameter and not parameter.free & value.free
+        is_label = unused and (is_event or names.families_of(slot.spelling))
+        renamed.append(slot._replace(parameter=None if is_label else parameter))
     sources = (*reader.sources, tex)
     names.functions[key] = (*known, Definition(head, value, sources, tuple(renamed), separators))
 
