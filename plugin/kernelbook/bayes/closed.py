@@ -12,7 +12,7 @@ from kernelbook.bayes.combined import Mixture
 from kernelbook.bayes.distribution import Distribution
 from kernelbook.bayes.errors import ModelError
 from kernelbook.bayes.families.joint import Joint
-from kernelbook.bayes.family import Family, flat
+from kernelbook.bayes.family import Family, flat, paired
 from kernelbook.bayes.kernels import Kernel
 from kernelbook.bayes.law import Law
 from kernelbook.bayes.numeric import integrate_kernel
@@ -58,6 +58,7 @@ class Closed(Composed):
     def __init__(self, found: Match, kernel: Kernel) -> None:
         self.match, self.kernel, self.distribution = found, kernel, found.distribution
         self._entries = flat(found.variable)
+        self._summaries: dict[str, dict[Expr, Expr]] = {}
 
     @property
     def log_integral(self) -> Expr:
@@ -75,8 +76,11 @@ class Closed(Composed):
     def summary(self, what: str, x: Expr) -> Any:
         if not isinstance(self.distribution, Joint):
             return self.distribution.summarise(what)
-        value = flat(self.distribution.exact_summary(what))[self._entries.index(x)]
-        return plain(value, self.distribution.inexact)
+        if what not in self._summaries:
+            self._summaries[what] = paired(
+                self.match.variable, self.distribution.exact_summary(what)
+            )
+        return plain(self._summaries[what][x], self.distribution.inexact)
 
     def mode(self) -> dict[Expr, Any]:
         return {x: self.summary("mode", x) for x in self._entries}

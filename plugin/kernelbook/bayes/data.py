@@ -52,6 +52,7 @@ class Column:
 
 def read_column(data: Any, name: str) -> Column:
     """Any sequence, single value or frequency table `{value: count}`."""
+    data = () if data is None else data
     if isinstance(data, Mapping):
         return _frequencies(data, name)
     if isinstance(data, Set):
@@ -113,6 +114,5 @@ def _may_be_value_counts(data: Any) -> bool:
         hasattr(data, "value_counts")
         and getattr(data, "ndim", 0) == 1
         and getattr(data, "name", None) in ("count", "proportion")
-        and (data.index.name is not None or not data.index.is_monotonic_increasing)
         and data.is_monotonic_decreasing
     )

@@ -10,7 +10,7 @@ import sympy as sp
 
 from kernelbook.bayes.errors import ModelError, ParameterError
 from kernelbook.bayes.region import Span
-from kernelbook.bayes.special import Expr
+from kernelbook.bayes.special import Expr, root
 from kernelbook.bayes.values import Floats, floats, names, to_float
 from kernelbook.document import Exhibit, Formula, Label, Plot, Role, Showable
 
@@ -195,8 +195,8 @@ def square_root(value: Any) -> Any:
     if isinstance(value, tuple):
         return tuple(map(square_root, value))
     if isinstance(value, sp.MatrixBase):
-        return value.applyfunc(sp.sqrt)
-    return sp.sqrt(value) if isinstance(value, sp.Expr) else value**0.5
+        return value.applyfunc(root)
+    return root(value) if isinstance(value, sp.Expr) else value**0.5
 
 
 def checked_mass(mass: Any) -> float:

@@ -6,7 +6,7 @@ from functools import cache
 import sympy as sp
 
 from kernelbook.bayes.family import same
-from kernelbook.bayes.special import Expr, Log, exp_of, inverse, visible
+from kernelbook.bayes.special import Expr, Log, exp_of, inverse, power, visible
 from kernelbook.bayes.terms import ONE, ZERO, Separator
 
 Equation = tuple[Expr, Expr]  # the left side holds the unknowns
@@ -67,7 +67,7 @@ def _isolate(left: Expr, right: Expr, x: Expr) -> Expr | None:
         inverted = _inverted(left, x)
         return None if inverted is None else inverted.xreplace({x: right})
     if left.is_Pow and not left.exp.has(x):
-        return _isolate(left.base, right ** (1 / left.exp), x)
+        return _isolate(left.base, power(right, 1 / left.exp), x)
     if isinstance(left, Log | sp.log):
         return _isolate(left.args[0], exp_of(right), x)
     if isinstance(left, sp.exp):
@@ -92,7 +92,7 @@ def _linear(equations: list[Equation], unknowns: set[Expr]) -> Progress:
     split = {pair: separate(pair[0]) for pair in equations}
     used = [pair for pair, terms in split.items() if terms.keys() <= {ONE, *unknowns}]
     wanted = sorted({x for pair in used for x in split[pair]} - {ONE}, key=sp.default_sort_key)
-    if not wanted or len(used) < len(wanted):
+    if not wanted or len(used) < min(len(wanted), len(split)):
         return None
     matrix = sp.ImmutableMatrix([[split[pair].get(x, ZERO) for x in wanted] for pair in used])
     sides = sp.ImmutableMatrix([pair[1] - split[pair].get(ONE, ZERO) for pair in used])

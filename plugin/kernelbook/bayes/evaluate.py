@@ -37,7 +37,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "Min": lambda *args: reduce(np.minimum, args),
     "Add": lambda *args: reduce(np.add, args),
     "KroneckerDelta": lambda a, b: np.equal(a, b).astype(float),
-    "Equality": lambda a, b: np.abs(a - b) <= 1e-9,
+    "Equality": lambda a, b: np.abs(a - b) <= 1e-12,
     "GreaterThan": np.greater_equal,
     "StrictGreaterThan": np.greater,
     "LessThan": np.less_equal,
@@ -98,6 +98,11 @@ def _times(left: Any, right: Any) -> Any:
     return product
 
 
+def _log_add(left: Any, right: Any) -> Any:
+    """`np.logaddexp`, in operations that NumPy vectorises."""
+    return np.maximum(left, right) + np.log1p(np.exp(np.fmax(-np.abs(left - right), -700)))
+
+
 def _logarithm(argument: Expr) -> Compiled:
     if (split := log_of(argument)) != Log(argument):
         return _compiled(split)
@@ -110,7 +115,7 @@ def _logarithm(argument: Expr) -> Compiled:
     signed = [term.as_coeff_Mul() for term in sp.Add.make_args(argument)]
     if argument.is_Add and argument.has(sp.exp) and all(c > 0 and _is_size(r) for c, r in signed):
         logs = [_compiled(log_of(term)) for term in argument.args]
-        return lambda values: reduce(np.logaddexp, (log(values) for log in logs))
+        return lambda values: reduce(_log_add, (log(values) for log in logs))
     if constant == 1:
         small = _compiled(rest)
         return lambda values: np.log1p(np.where((x := small(values)) < -1, -2 - x, x))

@@ -120,7 +120,8 @@ class Family(Distribution):
     @classmethod
     def unchecked(cls, values: dict[str, Expr], inexact: bool = False) -> Self:
         family = cls.__new__(cls)
-        family.values, family.inexact = values, inexact
+        family.values = values
+        family.inexact = inexact or any(value.has(sp.Float) for value in values.values())
         return family
 
     def fault(self) -> str | None:
@@ -186,7 +187,8 @@ class Family(Distribution):
         return self.filling | paired(self.template.variable, x)
 
     def log_density(self, x: Expr) -> Expr:
-        return self.template.log_formula.xreplace(self.filling_at(x))
+        formula, values = self.template.log_formula, self.filling_at(x)
+        return substitute(formula, values) if self.scalar else formula.xreplace(values)
 
     def density(self, x: Any) -> Expr:
         """The density's formula at `x`, exactly. It holds on the support."""
@@ -230,7 +232,7 @@ class Family(Distribution):
 
     def exact_summary(self, what: str) -> Expr | None:
         formula = self.template._summaries.get(what)
-        return None if formula is None else sp.S(formula).xreplace(self.filling)
+        return None if formula is None else substitute(sp.S(formula), self.filling)
 
     def summarise(self, what: str) -> Any:
         value = self.exact_summary(what)
@@ -358,7 +360,7 @@ def same(left: Expr, right: Expr, inexact: bool = False) -> bool:
     gap = visible(left - right)
     if gap.is_number:
         size = abs(to_float(left)) + abs(to_float(right))
-        tolerance = 1e-12 if inexact else 0 if gap.is_Number else 1e-40
+        tolerance = 1e-12 if inexact else 0 if gap.is_Rational else 1e-40
         return size < np.inf and abs(to_float(gap)) <= tolerance * size
     return bool(sp.expand(gap) == 0 or sp.cancel(gap) == 0)
 

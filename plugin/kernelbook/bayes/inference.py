@@ -10,6 +10,7 @@ from kernelbook.bayes.errors import ModelError
 from kernelbook.bayes.family import Family, flat
 from kernelbook.bayes.kernels import Kernel
 from kernelbook.bayes.likelihood import Sampling
+from kernelbook.bayes.observations import covariate_symbols
 from kernelbook.bayes.prior import Prior, checked_log, read_blocks, read_factor, region_of
 from kernelbook.bayes.recognition import match
 from kernelbook.bayes.result import Model, Posterior, observe
@@ -67,8 +68,7 @@ def posterior(
     """
     blocks, sampling = read_blocks(parameters), Sampling(likelihood)
     covariates = {} if covariates is None else covariates
-    varying = [x for key in covariates for x in flat(read_blocks(key)) if not isinstance(key, str)]
-    stated = Prior(prior, blocks, sampling, varying)
+    stated = Prior(prior, blocks, sampling, covariate_symbols(covariates))
     _require_same_symbols(set(flat(blocks)), sampling.symbols, stated.symbols)
     is_tuple = isinstance(parameters, tuple | list | sp.Tuple)
     model = Model(blocks, is_tuple, stated, sampling, seed)

@@ -13,10 +13,16 @@ from kernelbook.bayes.errors import DataError, ModelError
 from kernelbook.bayes.evaluate import evaluate
 from kernelbook.bayes.family import Family, X, flat
 from kernelbook.bayes.kernels import Kernel, RowSum
-from kernelbook.bayes.observations import Extreme, Rows, split_covariates, tabulate
+from kernelbook.bayes.observations import (
+    Extreme,
+    Rows,
+    covariate_symbols,
+    split_covariates,
+    tabulate,
+)
 from kernelbook.bayes.parameters import SIMPLEX
 from kernelbook.bayes.region import Region, barrier, integer_in, sign_of
-from kernelbook.bayes.special import Expr, Log, LogGamma
+from kernelbook.bayes.special import Expr, Log, LogGamma, substitute
 from kernelbook.bayes.terms import ONE, ZERO, added, joined
 from kernelbook.bayes.values import names
 
@@ -67,6 +73,7 @@ class Likelihood:
     def __init__(
         self, sampling: Sampling, region: Region, data: Any, covariates: Mapping[Expr, Any]
     ) -> None:
+        self.validity = [*sampling.validity, *_assumed(covariate_symbols(covariates))]
         varying, self.fixed, inexact = split_covariates(covariates)
         taken = {symbol.name for symbol in sampling.symbols if hasattr(symbol, "name")}
         observed = flat(sampling.x)
@@ -106,7 +113,7 @@ class Likelihood:
             terms += [{rows.sum_sign(rest, rows.size): ONE}] * bool(tangled)
         elif tangled and (len(rows.floats) < len(rows.columns) or rows.is_few(_FEW_ROWS)):
             separate = region.separator()
-            terms += [separate(count * rest.xreplace(row)) for row, count in rows.written()]
+            terms += [separate(count * substitute(rest, row)) for row, count in rows.written()]
             rest = ZERO
         if isinstance(rows, Rows) and rest + self._barriers != 0:
             row_sums.append(rows.row_sum(rest + self._barriers, rest))
@@ -131,7 +138,7 @@ class Likelihood:
 
     def _restricted(self, region: Region) -> Region:
         """Check the data, and cut the region down to the parameters that allow them."""
-        stated = [*self.sampling.possible, *self.sampling.validity]
+        stated = [*self.sampling.possible, *self.validity]
         for condition in (c.xreplace(self.fixed) for c in stated):
             if condition is sp.false:
                 raise DataError(f"the covariates {self.fixed} make the likelihood invalid")
@@ -156,12 +163,13 @@ class Likelihood:
         if not np.all(holds):
             whole = integer_in(condition)
             rule = (
-                f"{whole} is a whole number"
+                f"a whole number for {whole}"
                 if whole
                 else f"{condition.lhs} {condition.rel_op} {condition.rhs}"
             )
-            name = type(self.sampling.distribution).__name__
-            raise rows.fault(int(np.argmin(holds)), f"but {name} needs that {_bare(rule)}")
+            raise rows.fault(
+                int(np.argmin(holds)), f"but the likelihood needs {rule.replace('_x', 'x')}"
+            )
 
     def _bounded(self, region: Region, condition: Expr) -> Region:
         rows, line = self.rows, region.linear(condition)
@@ -205,9 +213,14 @@ class Likelihood:
         return region
 
 
+def _assumed(symbols: list[Expr]) -> list[Expr]:
+    """SymPy has simplified with the symbols' assumptions, so their values must bear them out."""
+    return [
+        *(sp.Ge(x, 0, evaluate=False) for x in symbols if x.is_nonnegative),
+        *(sp.Le(x, 0, evaluate=False) for x in symbols if x.is_nonpositive),
+        *(sp.Eq(x, sp.floor(x, evaluate=False), evaluate=False) for x in symbols if x.is_integer),
+    ]
+
+
 class ImpossibleData(DataError):
     """The prior gives the data no probability."""
-
-
-def _bare(text: str) -> str:
-    return text.replace("_x", "x")

@@ -14,7 +14,7 @@ from kernelbook.bayes.data import INDEX, Column, Sample, read_column
 from kernelbook.bayes.errors import DataError, ModelError
 from kernelbook.bayes.evaluate import evaluate
 from kernelbook.bayes.kernels import RowSum
-from kernelbook.bayes.special import Expr, exp_of, visible
+from kernelbook.bayes.special import Expr, exp_of, substitute, visible
 from kernelbook.bayes.sums import product_sums
 from kernelbook.bayes.terms import ONE, Separator
 from kernelbook.bayes.values import Floats, entries, exact, has_float, is_sequence, to_float
@@ -142,7 +142,7 @@ class Rows(Observations):
         sums = {ONE: self.size, **self._bulk_totals(in_bulk)}
         if rest := [statistic for statistic in statistics if statistic not in sums]:
             rows = self.written()
-            sums |= {s: sp.Add(*(count * s.xreplace(row) for row, count in rows)) for s in rest}
+            sums |= {s: sp.Add(*(count * substitute(s, row) for row, count in rows)) for s in rest}
         return [sp.Add(*(c * sums[basis] for basis, c in terms.items())) for terms in split]
 
     def _is_summed_in_bulk(self, statistic: Expr, degree: int | None) -> bool:
@@ -234,14 +234,19 @@ def tabulate(
     return rows
 
 
-def split_covariates(covariates: Any) -> tuple[dict[Expr, Any], dict[Expr, Expr], bool]:
-    """Those that vary by row, those that are one value, and whether any of the latter is a float."""
+def covariate_symbols(covariates: Any) -> list[Expr]:
     if not isinstance(covariates, Mapping):
         raise DataError("give covariates as a dict, such as {t: exposures}")
+    for key in covariates:
+        if not isinstance(key, sp.Symbol | sp.MatrixSymbol):
+            raise DataError(f"the covariate {key!r} is no symbol; use the likelihood's symbol")
+    return [symbol for key in covariates for symbol in _components(key)]
+
+
+def split_covariates(covariates: Any) -> tuple[dict[Expr, Any], dict[Expr, Expr], bool]:
+    """Those that vary by row, those that are one value, and whether one of the latter is a float."""
     varying, fixed = {}, {}
     for symbol, given in covariates.items():
-        if not isinstance(symbol, sp.Symbol | sp.MatrixSymbol):
-            raise DataError(f"the covariate {symbol!r} is no symbol; use the likelihood's symbol")
         if is_sequence(given) or isinstance(given, Sample) or hasattr(given, "__next__"):
             varying[symbol] = given
         else:

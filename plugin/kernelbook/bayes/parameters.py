@@ -8,7 +8,7 @@ import sympy as sp
 
 from kernelbook.bayes.errors import ParameterError
 from kernelbook.bayes.region import is_integer
-from kernelbook.bayes.special import Expr, definite_if, inverse
+from kernelbook.bayes.special import Expr, definite_if, inverse, root
 from kernelbook.bayes.values import exact, exact_array, is_sequence, plain
 
 
@@ -85,7 +85,7 @@ class Spelling:
 
 
 INVERSE = Spelling(inverse, inverse)
-ROOT = Spelling(lambda sd: sd**2, sp.sqrt)
+ROOT = Spelling(lambda sd: sd**2, root)
 
 
 class Parameter:

@@ -27,13 +27,13 @@ from kernelbook.bayes.likelihood import Likelihood, Sampling
 from kernelbook.bayes.numeric import integrate_kernel
 from kernelbook.bayes.numeric.lattice import Lattice
 from kernelbook.bayes.numeric.line import Line, Numerical
+from kernelbook.bayes.observations import covariate_symbols
 from kernelbook.bayes.recognition import match
 from kernelbook.bayes.region import Region, Span, barrier
-from kernelbook.bayes.special import Expr, LogGamma, exp_of
+from kernelbook.bayes.special import Expr, LogGamma, exp_of, substitute
 from kernelbook.bayes.terms import joined
 from kernelbook.bayes.values import (
     Floats,
-    entries,
     exact,
     exact_array,
     has_float,
@@ -70,22 +70,19 @@ def mixed_predictive(
 
 
 def _with_covariates(model: Any, covariates: Mapping[Expr, Any]) -> Any:
-    values = {}
-    for symbol, value in covariates.items():
-        name = f"the covariate {symbol}"
-        if not isinstance(symbol, sp.Symbol | sp.MatrixSymbol):
-            raise DataError(f"{name} is no symbol; use the likelihood's symbol")
-        if symbol.is_Matrix:
-            values |= dict(zip(entries(symbol), exact_array(value, name), strict=True))
-        else:
-            values[symbol] = exact(value, name, DataError)
+    symbols, values = covariate_symbols(covariates), []
+    for key, value in covariates.items():
+        read = exact_array if key.is_Matrix else exact
+        values += flat(read(value, f"the covariate {key}"))
+    if len(values) != len(symbols):
+        raise DataError(f"the covariates take {len(symbols)} values, not {len(values)}")
     if not values:
         return model
     inexact = any(map(has_float, covariates.values()))
-    values = {symbol: rounded(value, inexact) for symbol, value in values.items()}
+    given = {symbol: rounded(value, inexact) for symbol, value in zip(symbols, values, strict=True)}
     if isinstance(model, Mixture):
-        return Mixture(model.weights, [member.subs(values) for member in model.components])  # type: ignore[attr-defined]
-    return model.subs(values)
+        return Mixture(model.weights, [member.subs(given) for member in model.components])  # type: ignore[attr-defined]
+    return model.subs(given)
 
 
 def _closed_form(law: Closed, blocks: list[Expr], model: Family) -> Distribution | None:
@@ -120,7 +117,7 @@ def _closed_form(law: Closed, blocks: list[Expr], model: Family) -> Distribution
 def _filled(family: Family, filling: dict[Expr, Expr], inexact: bool) -> Family:
     if isinstance(family, Shifted):
         return Shifted(_filled(family.base, filling, inexact), family.by.xreplace(filling))
-    values = {name: simplified(value).xreplace(filling) for name, value in family.values.items()}
+    values = {name: substitute(simplified(value), filling) for name, value in family.values.items()}
     return family.unchecked(values, inexact)
 
 

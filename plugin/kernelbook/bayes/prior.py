@@ -16,7 +16,7 @@ from kernelbook.bayes.evaluate import evaluate
 from kernelbook.bayes.family import Family, flat
 from kernelbook.bayes.kernels import Kernel
 from kernelbook.bayes.likelihood import Sampling
-from kernelbook.bayes.numeric.line import scan_points
+from kernelbook.bayes.numeric.search import scan_points
 from kernelbook.bayes.region import EVERYWHERE, Region
 from kernelbook.bayes.special import Expr, Log, log_of
 from kernelbook.bayes.terms import ONE

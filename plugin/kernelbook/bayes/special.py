@@ -130,7 +130,7 @@ def inverse(matrix: Expr) -> Expr:
 
 @lru_cache(256)
 def _is_bare(matrix: Expr) -> bool:
-    return matrix.rows > 1 and all(entry.is_Symbol for entry in matrix)
+    return matrix.rows > 1 and all(entry.is_Symbol for entry in matrix[1:])
 
 
 @lru_cache(256)
@@ -251,15 +251,21 @@ def _summands(expr: Expr) -> list[Expr]:
 
 
 def power(base: Expr, exponent: Expr) -> Expr:
-    rational = base.as_coeff_Mul()[0]
-    long = exponent.is_Rational and (is_large(exponent) or exponent.q > 100)
-    if long and rational not in (0, 1):
-        return sp.exp(exponent * sp.log(base), evaluate=False)
+    """A power that SymPy neither writes out in digits nor tries to factorise a huge base for."""
+    rational, rest = base.as_coeff_Mul()
+    if exponent.is_Rational and rational.is_Rational and abs(rational) not in (0, 1):
+        size = abs(rational)
+        if exponent.q > 100 or (exponent.q > 1 and size.p * size.q > 10**40):
+            return sp.Float(size, 60) ** exponent * (sp.sign(rational) * rest) ** exponent
+        if is_large(exponent):
+            return sp.exp(exponent * sp.log(base), evaluate=False)
     return base**exponent
 
 
 def substitute(expr: Expr, values: dict[Expr, Expr], largest: int = LARGEST_EXACT) -> Expr:
     """`xreplace` that does not write out huge powers, or factorials beyond `largest`."""
+    if expr.is_Matrix:
+        return expr.applyfunc(lambda entry: substitute(entry, values, largest))
     if expr in values or not expr.args:
         return values.get(expr, expr)
     args = [substitute(arg, values, largest) for arg in expr.args]
@@ -268,3 +274,7 @@ def substitute(expr: Expr, values: dict[Expr, Expr], largest: int = LARGEST_EXAC
     if isinstance(expr, sp.gamma | sp.factorial | sp.binomial | sp.beta):
         return expr.func(*args, evaluate=not any(is_large(arg, largest) for arg in args))
     return expr.func(*args)
+
+
+def root(x: Expr) -> Expr:
+    return power(x, sp.S.Half)

@@ -136,7 +136,7 @@ class Writer:
                 yield rf"{tex(item)} \in \mathbb{{R}}"
         smooth = not self._sampling.distribution.discrete
         for conditions, strict in (
-            (self._sampling.validity, True),
+            (batch.validity, True),
             (self._sampling.possible, smooth),
         ):
             for condition in conditions:

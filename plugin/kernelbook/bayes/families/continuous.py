@@ -283,6 +283,20 @@ class Laplace(Family):
         return {"mean": self.location, "variance": 2 * self.scale**2, "mode": self.location}
 
 
+class Cauchy(Family):
+    location = parameter(REAL)
+    scale = parameter(POSITIVE)
+
+    def formula(self, x: Expr) -> Expr:
+        return 1 / (pi * self.scale * (1 + (x - self.location) ** 2 / self.scale**2))
+
+    def cdf_formula(self, x: Expr) -> Expr:
+        return sp.atan2(self.scale, self.location - x) / pi
+
+    def summaries(self) -> Summaries:
+        return {"mean": nan, "variance": nan, "mode": self.location}
+
+
 class StudentT(Family):
     symbol = "t"
     aliases = ("St", "Student")
@@ -313,20 +327,6 @@ class StudentT(Family):
     def draw(self, rng: np.random.Generator, size: int) -> Any:
         df, location, scale = self.numbers()
         return location + scale * rng.standard_t(df, size)
-
-
-class Cauchy(Family):
-    location = parameter(REAL)
-    scale = parameter(POSITIVE)
-
-    def formula(self, x: Expr) -> Expr:
-        return 1 / (pi * self.scale * (1 + (x - self.location) ** 2 / self.scale**2))
-
-    def cdf_formula(self, x: Expr) -> Expr:
-        return sp.atan2(self.scale, self.location - x) / pi
-
-    def summaries(self) -> Summaries:
-        return {"mean": nan, "variance": nan, "mode": self.location}
 
 
 class VonMises(Family):

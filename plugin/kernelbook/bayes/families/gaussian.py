@@ -19,7 +19,7 @@ from kernelbook.bayes.families.joint import Joint, definite_region
 from kernelbook.bayes.family import Family, flat
 from kernelbook.bayes.parameters import DEFINITE, INVERSE, POSITIVE, VECTOR, parameter
 from kernelbook.bayes.region import Region
-from kernelbook.bayes.special import Det, Expr, inverse
+from kernelbook.bayes.special import Det, Expr, inverse, root
 
 
 def _matrix(value: Expr) -> Expr:
@@ -55,8 +55,8 @@ def _inverse_wishart(x: Expr, df: Expr, scale: Expr) -> Expr:
 
 def _noise(rng: np.random.Generator, covariance: Any, size: int) -> Any:
     """Normal vectors of mean zero, for one covariance or a stack of them."""
-    root = np.linalg.cholesky(np.atleast_2d(covariance))
-    return (root @ rng.standard_normal((size, root.shape[-1], 1)))[..., 0]
+    lower = np.linalg.cholesky(np.atleast_2d(covariance))
+    return (lower @ rng.standard_normal((size, lower.shape[-1], 1)))[..., 0]
 
 
 def _wishart_draws(rng: np.random.Generator, df: float, scale: Any, size: int) -> Any:
@@ -64,8 +64,8 @@ def _wishart_draws(rng: np.random.Generator, df: float, scale: Any, size: int) -
     rows = np.arange(len(scale))
     lower = np.tril(rng.standard_normal((size, len(rows), len(rows))), -1)
     lower[:, rows, rows] = np.sqrt(rng.chisquare(df - rows, (size, len(rows))))
-    root = np.linalg.cholesky(np.atleast_2d(scale)) @ lower
-    return root @ root.swapaxes(1, 2)
+    factor = np.linalg.cholesky(np.atleast_2d(scale)) @ lower
+    return factor @ factor.swapaxes(1, 2)
 
 
 class MultivariateNormal(Joint):
@@ -116,7 +116,7 @@ class MultivariateStudentT(Joint):
 
     def component(self, place: int) -> Any:
         df, location, scale = self.values.values()
-        return self.member(StudentT, df, location[place], sqrt(scale[place, place]))
+        return self.member(StudentT, df, location[place], root(scale[place, place]))
 
     def draw(self, rng: np.random.Generator, size: int) -> Any:
         df, location, scale = self.numbers()
@@ -217,7 +217,7 @@ class MeanAndSpread(Joint):
         location = self.values["location"]
         if location.is_Matrix:
             return self.member(MultivariateStudentT, df, location, scale)
-        return self.member(StudentT, df, location, sqrt(scale))
+        return self.member(StudentT, df, location, root(scale))
 
 
 class MeanAndScalar(MeanAndSpread):

@@ -1,6 +1,5 @@
 """A distribution known through draws."""
 
-import math
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -54,10 +53,3 @@ class Draws(Numerical):
             logs = np.log(np.interp(u, *self._smoothed, left=0, right=0))
             logs = logs - constrain(u, self.low, self.high)[1]
         return np.where(np.isnan(logs), -np.inf, logs)
-
-
-def tail_index(draws: Floats) -> float:
-    """Hill's estimate for the upper tail: moments of this order and higher do not exist."""
-    largest = np.sort(draws - np.median(draws), axis=None)[-max(draws.size // 200, 20) :]
-    spread = np.log(largest[1:] / largest[0]).mean() if largest[0] > 0 else 0
-    return 1 / float(spread) if spread else math.inf

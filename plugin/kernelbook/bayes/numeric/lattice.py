@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from kernelbook.bayes.errors import ConvergenceError, ImproperError, ModelError
-from kernelbook.bayes.numeric.line import LogFunction, Numerical, Tail, scan_points, zoom
+from kernelbook.bayes.numeric.line import LogFunction, Numerical, Tail
+from kernelbook.bayes.numeric.search import scan_points, zoom
 from kernelbook.bayes.values import Floats
 
 MAX_VALUES = 2**22

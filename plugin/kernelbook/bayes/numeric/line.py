@@ -15,6 +15,7 @@ from numpy.polynomial import legendre
 
 from kernelbook.bayes.distribution import Distribution
 from kernelbook.bayes.errors import ConvergenceError, ImproperError, ModelError
+from kernelbook.bayes.numeric.search import scan_points, zoom
 from kernelbook.bayes.region import Span
 from kernelbook.bayes.values import Floats
 
@@ -22,7 +23,6 @@ LogFunction = Callable[[Floats], Floats]
 
 _NODES, _WEIGHTS = legendre.leggauss(16)
 _TO_SERIES = np.linalg.inv(legendre.legvander(_NODES, len(_NODES) - 1)).T
-_RUNGS = 4.0 ** np.arange(-100, 101)
 _NEGLIGIBLE = 38  # in log units
 _MAX_PEAKS = 64
 # The tolerance for a panel, how far the scan is trusted, and the most panels.
@@ -105,9 +105,15 @@ class Line(Numerical):
         """Edges between which the kernel is monotonic, its values there, and its highest point."""
         x = scan_points(self.low, self.high, hints)
         logs = self._log_kernel(x)
-        x, logs = x[logs < np.inf], logs[logs < np.inf]
+        # Nothing beyond a point that was lost to rounding can be trusted either.
+        stretch = np.cumsum(np.isnan(logs))
+        trusted = stretch == stretch[np.argmax(np.where(logs < np.inf, logs, -np.inf))]
+        x, logs = x[trusted & (logs < np.inf)], logs[trusted & (logs < np.inf)]
         if len(x) < 3 or logs.max() == -np.inf:
-            raise ModelError(f"the density of {self._name} is zero wherever it was tried")
+            raise ModelError(
+                f"the density of {self._name} is zero, or lost to rounding, wherever it was tried; "
+                "check that the prior is proper and allows the data"
+            )
         rises = (logs[1:-1] >= logs[:-2]) & (logs[1:-1] >= logs[2:]) & (logs[1:-1] > -np.inf)
         rises &= np.minimum(logs[:-2], logs[2:]) < logs[1:-1] - 1e-6
         places = 1 + np.flatnonzero(rises)
@@ -260,48 +266,3 @@ def _log_total(panels: Floats, values: Floats, tails: tuple[Tail, Tail]) -> floa
     logs = np.append(values + np.log(np.diff(panels) * _WEIGHTS / 2), [t.log_mass for t in tails])
     top = logs.max()
     return float(top + np.log(np.exp(logs - top).sum()) if np.isfinite(top) else top)
-
-
-def scan_points(low: float, high: float, hints: Sequence[float]) -> Floats:
-    """Geometric ladders from zero and from each finite end."""
-    points = [np.asarray(hints, dtype=float)]
-    if low < 0 < high:
-        points += [np.zeros(1), _RUNGS[94:], -_RUNGS[94:]]
-    span = high - low
-    for end, sign in ((low, 1), (high, -1)):
-        if math.isfinite(end):
-            steps = _RUNGS * (span / 2 if math.isfinite(span) else 1)
-            nearest = max(min(abs(end) * 1e-13, span * 1e-3), abs(end) * 1e-15)
-            points.append(end + sign * steps[steps > nearest])
-    x = np.unique(np.concatenate(points))
-    return x[(x > low) & (x < high)]  # type: ignore[no-any-return]
-
-
-def zoom(
-    function: Callable[[Floats, Any], Floats],
-    left: Floats,
-    middle: Floats,
-    right: Floats,
-    drop: float = 0.5,
-) -> tuple[Floats, Floats]:
-    """Narrow brackets around peaks, until the logarithm falls by less than `drop` across each.
-
-    `function` takes a row of points for each bracket still open, and the numbers of those brackets.
-    """
-    points, active = np.column_stack([left, middle, right]), np.arange(len(middle))
-    fractions = np.linspace(0, 1, 5)
-    for _ in range(120):
-        left, middle, right = points[active].T[..., None]
-        grid = np.hstack(
-            [left + (middle - left) * fractions[:-1], middle + (right - middle) * fractions]
-        )
-        logs = function(grid, active)
-        logs = np.where(logs < np.inf, logs, -np.inf)
-        best = np.where(logs[:, 4] >= logs.max(axis=1), 4, np.clip(logs.argmax(axis=1), 1, 7))
-        around = best[:, None] + np.arange(-1, 2)
-        points[active], heights = (np.take_along_axis(a, around, axis=1) for a in (grid, logs))
-        steep = heights.min(axis=1) < heights[:, 1] - drop - 1e-14 * np.abs(heights[:, 1])
-        wide = points[active, 2] - points[active, 0] > 1e-14 * np.abs(points[active, 1])
-        if not (active := active[steep & wide]).size:
-            break
-    return points[:, 1], (points[:, 2] - points[:, 0]) / 2

@@ -12,8 +12,9 @@ from kernelbook.bayes.errors import ConvergenceError, ImproperError, ModelError
 from kernelbook.bayes.evaluate import evaluate
 from kernelbook.bayes.law import Law
 from kernelbook.bayes.numeric.diagnostics import Diagnostics, diagnose
-from kernelbook.bayes.numeric.draws import Draws, tail_index
+from kernelbook.bayes.numeric.draws import Draws
 from kernelbook.bayes.numeric.scales import constrain, unconstrain
+from kernelbook.bayes.numeric.tails import log_marginals, summit, tail_index
 from kernelbook.bayes.numeric.target import Target
 from kernelbook.bayes.special import Expr
 from kernelbook.bayes.values import Floats, names
@@ -22,6 +23,8 @@ ENSEMBLES = 4
 MAX_R_HAT, MIN_EFFECTIVE_SIZE = 1.01, 1000
 FIRST_STEPS, MAX_STEPS = 500, 8000
 MAX_PARAMETERS = 40
+_LIGHT_TAIL, _AVERAGED_TAIL = 5.5, 2  # in Hill's estimate
+_ORDER_ERROR = 0.05
 
 
 class Chains(Law):
@@ -31,6 +34,8 @@ class Chains(Law):
         if (size := len(target.variables)) > MAX_PARAMETERS:
             raise ModelError(f"MCMC takes at most {MAX_PARAMETERS} parameters, and here are {size}")
         self._target, self._size, self._seed = target, size, seed
+        self._marginals: dict[Expr, Draws] = {}
+        self._blind = 0  # how many points had too few digits left to be judged
         with np.errstate(all="ignore"), warnings.catch_warnings():
             warnings.simplefilter("ignore", RuntimeWarning)
             self._free, self.diagnostics = self._run(np.random.default_rng(seed))
@@ -47,13 +52,13 @@ class Chains(Law):
 
     def _log_density(self, u: Floats) -> Floats:
         point, slope = self._constrained(u)
-        logs = self._target(*point) + slope
+        logs = self._target(*point)
+        self._blind += int(np.isnan(logs).sum())
+        logs = logs + slope
         return np.where(logs < np.inf, logs, -np.inf)
 
     def _start(self, rng: np.random.Generator, walkers: int) -> Floats:
         """Walkers around a peak, climbed from a random place so that ensembles can disagree."""
-        from scipy.optimize import minimize
-
         tries = rng.normal(0, 2, (400, self._size))
         for k, (x, span) in enumerate(zip(self._target.variables, self._target.spans, strict=True)):
             hints = unconstrain(np.array(self._target.hints[x]), *span)
@@ -63,12 +68,7 @@ class Chains(Law):
         if not (possible := np.flatnonzero(logs > -np.inf)[:4]).size:
             raise ModelError("the density is zero wherever it was tried; bound the parameters")
         start = tries[possible[np.argmax(logs[possible])]]
-        found = minimize(lambda u: -max(self._log_density(u), -1e300), start, method="Powell").x
-        # Each coordinate's scale is the longest step that costs less than one log unit.
-        steps = 2.0 ** np.arange(-45, 30)
-        moves = steps[:, None, None] * np.eye(self._size)
-        height = np.maximum(self._log_density(found + moves), self._log_density(found - moves))
-        scale = steps[np.maximum((height > self._log_density(found) - 1).sum(axis=0) - 1, 0)]
+        found, scale = summit(self._log_density, start)
         cloud = found + scale * rng.standard_normal((50 * walkers, self._size))
         return cloud[np.argsort(self._log_density(cloud) == -np.inf, kind="stable")[:walkers]]  # type: ignore[no-any-return]
 
@@ -88,6 +88,7 @@ class Chains(Law):
             states.append(emcee.State(self._start(rng, walkers), random_state=random))
         steps = FIRST_STEPS
         while True:
+            self._blind = 0
             for k, sampler in enumerate(samplers):
                 more = steps - sampler.iteration
                 try:
@@ -95,7 +96,7 @@ class Chains(Law):
                 except ValueError:  # emcee's word for a walker that has reached infinity
                     raise self._escaped() from None
             chains = np.array([sampler.get_chain(discard=steps // 2) for sampler in samplers])
-            if np.abs(chains).max() > 1e60:
+            if np.abs(chains).max() > 1e60 or self._blind > chains[..., 0].size / 100:
                 raise self._escaped()
             found = diagnose(chains)
             if found.r_hat <= MAX_R_HAT and found.effective_size >= MIN_EFFECTIVE_SIZE:
@@ -136,30 +137,34 @@ class Chains(Law):
             powers.append(power if math.isinf(end) or power <= 1e-3 else math.inf)
         return powers
 
-    def _moments(self, draws: Floats, orders: list[float]) -> dict[str, float]:
-        """The moments that cannot be given: `orders` bounds those that exist, on each side."""
-        # Hill's estimate is noisy, so it is given a margin.
-        lower, upper = (
-            min(order, tail_index(side) - 0.3) - 1e-3 if order is not None else math.inf
-            for order, side in zip(orders, (-draws, draws), strict=True)
-        )
-        if min(lower, upper) > 2:
-            return {}
-        if min(lower, upper) > 1:
-            return {"variance": math.inf}
-        mean = math.nan if max(lower, upper) <= 1 else math.inf if upper <= 1 else -math.inf
-        return {"mean": mean, "variance": abs(mean)}
+    def _orders(self, x: Expr) -> list[float]:
+        """For each end of x's range, the order from which moments diverge."""
+        place, draws = self._target.variables.index(x), self._draws[x]
+        span, orders = self._target.spans[place], self._powers(x)
+        for side, sign in enumerate((-1, 1)):
+            if math.isfinite(span[side]) or tail_index(sign * draws) > _LIGHT_TAIL:
+                continue
+            # The tail may be heavy only because other parameters move with x.
+            furthest, middle = int(np.argmax(sign * draws)), np.median(draws)
+            far = middle + (draws[furthest] - middle) * 10.0 ** np.arange(4)
+            u = unconstrain(far, *span)
+            with np.errstate(all="ignore"), warnings.catch_warnings():
+                warnings.simplefilter("ignore", RuntimeWarning)
+                logs = log_marginals(self._log_density, self._free[furthest], place, u)
+                logs -= constrain(u, *span)[1]
+                order = (logs[-2] - logs[-1]) / math.log(10) - 1
+            orders[side] = min(orders[side], math.inf if math.isnan(order) else order)
+        return orders
 
     def marginal(self, x: Expr) -> Distribution:
         if x.is_Matrix:
             return super().marginal(x)
         if x in self._target.derived:
             return Draws(self._draws[x], (0, 1), {})
-        span = self._target.spans[self._target.variables.index(x)]
-        orders: Any = [
-            p if math.isinf(end) else None for p, end in zip(self._powers(x), span, strict=True)
-        ]
-        return Draws(self._draws[x], span, self._moments(self._draws[x], orders))
+        if x not in self._marginals:
+            span = self._target.spans[self._target.variables.index(x)]
+            self._marginals[x] = Draws(self._draws[x], span, _infinite_moments(*self._orders(x)))
+        return self._marginals[x]
 
     def mode(self) -> dict[Expr, Any]:
         best = np.argmax(self._target(*(self._draws[x] for x in self._target.variables)))
@@ -176,7 +181,11 @@ class Chains(Law):
         values = np.broadcast_to(evaluate(expr, self._draws), len(self._free))
         if not np.isfinite(values).all():
             return float(values.sum())
-        return self._moments(values, [math.inf, math.inf]).get("mean", float(values.mean()))
+        if min(tail_index(values), tail_index(-values)) < _AVERAGED_TAIL:
+            raise ConvergenceError(
+                "this moment has too heavy a tail for MCMC, and may not exist; use quantiles"
+            )
+        return float(values.mean())
 
     @cached_property
     def log_integral(self) -> Expr:
@@ -197,6 +206,15 @@ class Chains(Law):
                 f"(at least {MIN_EFFECTIVE_SIZE}); reparametrise so that the posterior is rounder"
             )
         return self._target.offset + float(logs.max() + np.log(weights.mean()))
+
+
+def _infinite_moments(lower: float, upper: float) -> dict[str, float]:
+    """The moments that do not exist, given the order from which each tail makes them diverge."""
+    lower, upper = lower - _ORDER_ERROR, upper - _ORDER_ERROR
+    if min(lower, upper) > 1:
+        return {} if min(lower, upper) > 2 else {"variance": math.inf}
+    mean = math.nan if max(lower, upper) <= 1 else math.inf if upper <= 1 else -math.inf
+    return {"mean": mean, "variance": abs(mean)}
 
 
 def climb(target: Target, start: Floats, scale: Floats) -> dict[Expr, Any]:

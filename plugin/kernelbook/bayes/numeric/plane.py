@@ -6,8 +6,9 @@ import numpy as np
 
 from kernelbook.bayes.errors import ConvergenceError, ImproperError
 from kernelbook.bayes.evaluate import evaluate
-from kernelbook.bayes.numeric.line import Line, zoom
+from kernelbook.bayes.numeric.line import Line
 from kernelbook.bayes.numeric.scales import constrain
+from kernelbook.bayes.numeric.search import zoom
 from kernelbook.bayes.numeric.target import Target
 from kernelbook.bayes.terms import Separator, joined
 from kernelbook.bayes.values import Floats
@@ -33,7 +34,8 @@ class Slices:
         scan = self._scan_points()
         logs = self._logs(np.broadcast_to(scan, (len(at), len(scan))), everything)
         best = np.clip(logs.argmax(axis=1), 1, len(scan) - 2)
-        peak, width = zoom(self._logs, scan[best - 1], scan[best], scan[best + 1])
+        self._hidden = np.zeros(len(at), dtype=bool)
+        peak, width = zoom(self._near_peak, scan[best - 1], scan[best], scan[best + 1])
         self._peak, self._width = peak[:, None], width[:, None]
         _, ladder = self._along(np.broadcast_to(_STRETCH, (len(at), len(_STRETCH))), everything)
         top = ladder.max(axis=1, keepdims=True)
@@ -72,15 +74,23 @@ class Slices:
         rows = np.arange(len(logs))
         return np.any([(masses[rows, k] > top - 9) & (np.abs(scan[k]) >= 28) for k in ends], axis=0)
 
-    def _point(self, u: Floats, rows: Any) -> tuple[Floats, Floats]:
+    def _unmasked(self, u: Floats, rows: Any) -> tuple[Floats, Floats]:
         y, slope = constrain(u, low := self._low[rows], high := self._high[rows])
-        at = self._at[rows]
-        with np.errstate(invalid="ignore"):
-            logs = self._target(*((y, at) if self._outer else (at, y))) + slope
-        return y, np.where((logs < np.inf) & (y > low) & (y < high), logs, -np.inf)
+        logs = self._target(*((y, self._at[rows]) if self._outer else (self._at[rows], y)))
+        return y, np.where((y > low) & (y < high), logs + slope, -np.inf)
+
+    def _point(self, u: Floats, rows: Any) -> tuple[Floats, Floats]:
+        y, logs = self._unmasked(u, rows)
+        return y, np.where(logs < np.inf, logs, -np.inf)
 
     def _logs(self, u: Floats, rows: Any) -> Floats:
         return self._point(u, rows)[1]
+
+    def _near_peak(self, u: Floats, rows: Any) -> Floats:
+        """Where cancellation hides the peak itself, the integral is unknown and not zero."""
+        logs = self._unmasked(u, rows)[1]
+        self._hidden[rows] |= np.isnan(logs).any(axis=1)
+        return logs
 
     def _along(self, t: Floats, rows: Any) -> tuple[Floats, Floats]:
         y, logs = self._point(self._peak[rows] + self._width[rows] * np.sinh(t), rows)
@@ -111,7 +121,7 @@ class Slices:
             totals[active] = np.logaddexp(totals[active], between) - np.log(2)
             matters = totals[active] > totals.max() - 200
             active, count = active[(errors[active] > 1e-6) & matters], 2 * count
-        return totals, errors
+        return np.where(self._hidden, np.nan, totals), errors
 
 
 def _log_mean(logs: Floats) -> Floats:
@@ -124,6 +134,7 @@ def marginal(target: Target, outer: int) -> Line:
     """The distribution of one of two variables."""
     x, y = target.variables[outer], target.variables[1 - outer]
     errors: dict[float, float] = {}
+    heights: dict[float, float] = {}
 
     def log_kernel(at: Floats) -> Floats:
         if not at.size:
@@ -132,16 +143,24 @@ def marginal(target: Target, outer: int) -> Line:
             slices = Slices(target, outer, at.ravel())
             totals, missed = slices.integrals()
         errors.update(zip(at.ravel(), np.where(slices.unbounded, np.inf, missed), strict=True))
+        heights.update(zip(at.ravel(), np.nan_to_num(totals, nan=-np.inf), strict=True))
         return totals.reshape(at.shape)
 
-    line = Line(log_kernel, target.spans[outer], target.hints[x], x.name, rough=True)
+    improper = ImproperError(
+        f"the density is improper, or nearly so: its integral over {y} does not settle; "
+        "give more data or a proper prior"
+    )
+    try:
+        line = Line(log_kernel, target.spans[outer], target.hints[x], x.name, rough=True)
+    except ConvergenceError:
+        high = max(heights.values()) - _NEGLIGIBLE
+        if any(errors[at] == np.inf and height > high for at, height in heights.items()):
+            raise improper from None
+        raise
     nodes, weights = line.nodes()
     missed = np.array([errors[node] for node in nodes])
     if weights[np.isinf(missed)].sum() > 1e-4:
-        raise ImproperError(
-            f"the density is improper, or nearly so: its integral over {y} does not settle; "
-            "give more data or a proper prior"
-        )
+        raise improper
     if weights @ np.minimum(missed, 1) > 1e-3:
         raise ConvergenceError(
             f"quadrature over {y} did not converge; simplify or rescale the model"

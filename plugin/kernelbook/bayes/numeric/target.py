@@ -10,13 +10,15 @@ from kernelbook.bayes.distribution import require_numbers
 from kernelbook.bayes.errors import ModelError
 from kernelbook.bayes.evaluate import Values, evaluate
 from kernelbook.bayes.kernels import Kernel, RowSum
+from kernelbook.bayes.numeric.search import scan_points, zoom
 from kernelbook.bayes.region import Region, barrier
-from kernelbook.bayes.special import Expr
+from kernelbook.bayes.special import Expr, Log
 from kernelbook.bayes.terms import ONE, ZERO, Separator, Terms, added, joined
 from kernelbook.bayes.values import Floats, to_float
 
 _CELLS = 200_000  # points × observations evaluated at once
 _MAX_HINTS = 60
+_HUGE = 1e5  # an exponent from which rounding errors would show
 
 
 class Target:
@@ -31,6 +33,8 @@ class Target:
         self.hints: dict[Expr, list[float]] = {x: [] for x in kernel.variables}
         self._centres: dict[Expr, tuple[Expr, float]] = {}
         terms = self._centred(kernel.terms, kernel.variables)
+        for x, span in zip(self.variables, self.spans, strict=True):
+            terms = self._levelled(terms, x, span)
         self.offset = kernel.log_constant + terms.pop(ONE, ZERO)
         self._summands = [weight * basis for basis, weight in terms.items()]
         self._summands += [barrier(condition) for condition in self.region.conditions]
@@ -89,6 +93,41 @@ class Target:
             self.hints[x].append(centre)
             shifts[x] = gap + sp.Rational(centre)
         return Separator(self._centres)(polynomial.xreplace(shifts))
+
+    def _levelled(self, terms: Terms, x: Expr, span: tuple[float, float]) -> Terms:
+        """With huge counts, S log x − nx is measured from its peak, where the two nearly cancel."""
+        separate = Separator([x])
+        huge = {
+            basis: weight
+            for basis, weight in terms.items()
+            if isinstance(basis, Log)
+            and basis.free_symbols == {x}
+            and abs(to_float(weight)) > _HUGE
+            if separate(basis.args[0]).keys() <= {ONE, x}
+        }
+        if not huge:
+            return terms
+        own = huge | {basis: terms[basis] for basis in (x, 1 / x) if basis in terms}
+        scan = scan_points(*span, [])
+        best = int(np.nanargmax(evaluate(joined(own), {x: scan})))
+        if best in (0, len(scan) - 1):
+            return terms
+        peak = zoom(
+            lambda grid, _: evaluate(joined(own), {x: grid}), *scan[best - 1 : best + 2, None]
+        )[0][0]
+        self._centres[gap := sp.Dummy()] = x, peak
+        self.hints[x].append(peak)
+        centre = sp.Rational(peak)
+        parts = [{basis: weight for basis, weight in terms.items() if basis not in own}]
+        for basis, weight in own.items():
+            there = basis.xreplace({x: centre})
+            if basis in huge:
+                line = basis.args[0]
+                rise = Log(1 + gap * line.diff(x) / line.xreplace({x: centre}))
+            else:
+                rise = gap if basis == x else -gap / (centre * x)
+            parts.append({ONE: weight * there, rise: weight})
+        return added(parts)
 
     def _note_roots(self, expr: Expr, columns: Values) -> None:
         """A narrow peak is likely where a piece such as θ − x is zero."""

@@ -1,0 +1,56 @@
+"""Finding peaks at any distance and of any width."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from kernelbook.bayes.values import Floats
+
+_RUNGS = 4.0 ** np.arange(-100, 101)
+
+
+def scan_points(low: float, high: float, hints: Sequence[float]) -> Floats:
+    """Geometric ladders from zero and from each finite end."""
+    points = [np.asarray(hints, dtype=float)]
+    if low < 0 < high:
+        points += [np.zeros(1), _RUNGS[94:], -_RUNGS[94:]]
+    span = high - low
+    for end, sign in ((low, 1), (high, -1)):
+        if math.isfinite(end):
+            steps = _RUNGS * (span / 2 if math.isfinite(span) else 1)
+            nearest = max(min(abs(end) * 1e-13, span * 1e-3), abs(end) * 1e-15)
+            points.append(end + sign * steps[steps > nearest])
+    x = np.unique(np.concatenate(points))
+    return x[(x > low) & (x < high)]  # type: ignore[no-any-return]
+
+
+def zoom(
+    function: Callable[[Floats, Any], Floats],
+    left: Floats,
+    middle: Floats,
+    right: Floats,
+    drop: float = 0.5,
+) -> tuple[Floats, Floats]:
+    """Narrow brackets around peaks, until the logarithm falls by less than `drop` across each.
+
+    `function` takes a row of points for each bracket still open, and the numbers of those brackets.
+    """
+    points, active = np.column_stack([left, middle, right]), np.arange(len(middle))
+    fractions = np.linspace(0, 1, 5)
+    for _ in range(120):
+        left, middle, right = points[active].T[..., None]
+        grid = np.hstack(
+            [left + (middle - left) * fractions[:-1], middle + (right - middle) * fractions]
+        )
+        logs = function(grid, active)
+        logs = np.where(logs < np.inf, logs, -np.inf)
+        best = np.where(logs[:, 4] >= logs.max(axis=1), 4, np.clip(logs.argmax(axis=1), 1, 7))
+        around = best[:, None] + np.arange(-1, 2)
+        points[active], heights = (np.take_along_axis(a, around, axis=1) for a in (grid, logs))
+        steep = heights.min(axis=1) < heights[:, 1] - drop - 1e-14 * np.abs(heights[:, 1])
+        wide = points[active, 2] - points[active, 0] > 1e-14 * np.abs(points[active, 1])
+        if not (active := active[steep & wide]).size:
+            break
+    return points[:, 1], (points[:, 2] - points[:, 0]) / 2

@@ -1,0 +1,67 @@
+"""Which moments exist, when only draws are at hand. Draws alone seldom reach far enough to tell."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from kernelbook.bayes.values import Floats
+
+LogDensity = Callable[[Floats], Floats]  # of points along the last axis
+
+
+def tail_index(draws: Floats) -> float:
+    """Hill's rough estimate for the upper tail: moments of this order and higher do not exist."""
+    largest = np.sort(draws - np.median(draws), axis=None)[-max(draws.size // 200, 20) :]
+    spread = np.log(largest[1:] / largest[0]).mean() if largest[0] > 0 else 0
+    return 1 / float(spread) if spread else math.inf
+
+
+def summit(log_density: LogDensity, start: Floats) -> tuple[Floats, Floats]:
+    """A local peak, and for each coordinate the longest step that costs under one log unit."""
+    from scipy.optimize import minimize
+
+    peak = start
+    for _ in range(2):
+        origin, scale = peak, _widths(log_density, peak)
+        level = max(float(log_density(origin)), -1e300)
+        found = minimize(
+            lambda z: level - max(log_density(origin + scale * z), -1e300) + 1,  # noqa: B023
+            np.zeros(len(start)),
+            method="Powell",
+        )
+        peak = origin + scale * found.x
+    return peak, _widths(log_density, peak)
+
+
+def _widths(log_density: LogDensity, point: Floats) -> Floats:
+    steps = 2.0 ** np.arange(-45, 45)
+    moves = steps[:, None, None] * np.eye(len(point))
+    change = np.abs(
+        np.array([log_density(point + moves), log_density(point - moves)]) - log_density(point)
+    )
+    near = np.logical_and.accumulate(np.fmin(*change) < 1, axis=0)
+    return steps[np.clip(near.sum(axis=0) - 1, 0, None)]  # type: ignore[no-any-return]
+
+
+def log_marginals(log_density: LogDensity, start: Floats, place: int, at: Floats) -> list[float]:
+    """By Laplace's method, following the peak of the other coordinates along `at`."""
+    others, logs = np.delete(start, place), []
+    for value in at:
+
+        def section(u: Floats, value: float = value) -> Floats:
+            return log_density(np.insert(u, place, value, axis=-1))
+
+        others, widths = summit(section, others)
+        steps = np.diag(widths / 8)
+        corners = [
+            section(others + a * steps[:, None] + b * steps) * a * b
+            for a in (1, -1)
+            for b in (1, -1)
+        ]
+        sign, log_curvature = np.linalg.slogdet(
+            np.nan_to_num(-sum(corners) / 4, posinf=0, neginf=0)
+        )
+        volume = np.log(widths / 8).sum() - log_curvature / 2 if sign > 0 else np.log(widths).sum()
+        logs.append(float(section(others) + volume))
+    return logs

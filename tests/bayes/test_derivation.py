@@ -1,0 +1,79 @@
+"""What a derivation shows is what the checker saw."""
+
+import pytest
+import sympy as sp
+
+from kernelbook import bayes as kb
+from kernelbook.algebra import Checker
+from kernelbook.bayes.derivation import layout
+from kernelbook.bayes.derivation.checking import RefutedStep
+from kernelbook.document import Claim, Formula
+
+lam, a, b, v = sp.symbols("lambda a b v", positive=True)
+mu, theta, m = sp.symbols("mu theta m")
+x = kb.Sample("x", sp.Symbol("n", integer=True, positive=True))
+
+
+def formulas(post):
+    steps = post.derivation.exhibit().steps
+    return [e for step in steps for e in step.exhibits if isinstance(e, Formula)]
+
+
+def poisson(rate=lam, data=x):
+    return kb.posterior(rate, prior=kb.Gamma(a, rate=b), likelihood=kb.Poisson(rate), data=data)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "prior", "likelihood", "covariates"),
+    [
+        (lam, kb.Gamma(a, rate=b), kb.Poisson(lam), {}),
+        (lam, kb.Gamma(a, rate=b), kb.Poisson(lam * v), {v: kb.Sample("t", x.size)}),
+        (theta, kb.Beta(a, b), kb.Binomial(m, theta), {}),
+        (mu, kb.Normal(m, variance=a), kb.Normal(mu, variance=v), {}),
+        (lam, kb.Pareto(a, scale=b), kb.Uniform(0, lam), {}),
+    ],
+)
+def test_the_scalar_steps_are_proved(parameters, prior, likelihood, covariates):
+    post = kb.posterior(
+        parameters, prior=prior, likelihood=likelihood, data=x, covariates=covariates
+    )
+    assert [f.claim.verdict for f in formulas(post) if f.claim] == ["proved"] * 4
+
+
+def test_the_checker_sees_the_shown_tex_and_only_when_it_is_shown(monkeypatch):
+    seen = []
+    monkeypatch.setattr(
+        Checker, "check", lambda _, tex, **options: seen.append(tex) or Claim(verdict="tested")
+    )
+    post = poisson(data=[3, 5, 4])
+    assert post.derivation is post.derivation
+    assert not seen
+    shown = formulas(post)
+    assert [formula.tex for formula in shown if formula.claim] == seen
+    assert r"\textcolor{constant}" in seen[0]
+    assert r"\textcolor{kernel}" in seen[0]
+    assert "a + 12" in shown[-1].tex
+
+
+def test_a_false_step_is_an_error(monkeypatch):
+    monkeypatch.setattr(layout, "_exponential", lambda *_: r"e^{-\lambda}")
+    with pytest.raises(RefutedStep, match="false"):
+        formulas(poisson())
+
+
+def test_an_undecided_step_has_no_claim(monkeypatch):
+    monkeypatch.setattr(Checker, "check", lambda *_, **options: Claim(verdict="undecided"))
+    assert not any(formula.claim for formula in formulas(poisson()))
+
+
+@pytest.mark.parametrize("name", ["rate", "e", "ab"])
+def test_a_name_that_tex_would_misread_gets_no_claim(name):
+    shown = formulas(poisson(sp.Symbol(name)))
+    assert shown
+    assert not any(formula.claim for formula in shown)
+
+
+def test_it_shows_in_jupyter():
+    post = poisson(data=[3, 5])
+    for shown in (post, post.derivation, post.distribution, post.kernel):
+        assert "<math" in shown._repr_html_()
