@@ -69,6 +69,14 @@ def test_a_chain_has_the_verdict_of_its_weakest_step(run):
     assert [link.relation for link in diagrams.links] == ["", "=", r"\neq"]
 
 
+def test_no_listed_definition_repeats_its_own_name(run):
+    run("define", r"c := \mathrm{Condit}_{X,\Theta}(t)")
+    listed = run("check", "c = F")[0].claim.rests_on
+    sides = [tex.split(" := ") for tex in listed if " := " in tex]
+    assert "c" in dict(sides)
+    assert all(name != body for name, body in sides)
+
+
 def test_a_claim_rests_on_the_hypotheses_that_it_uses(run):
     run("assume", r"e : X \to X, \quad G : X \to \Theta, \quad e ; e = e")
     run("assume", r"t = t ; (\Delta \otimes !) ; (id \otimes G)")

@@ -121,7 +121,11 @@ def _foundations(proofs: Sequence[Proof]) -> list[str]:
     ]
     if len(types := list(dict.fromkeys(types))) > MAX_LISTED:
         types[MAX_LISTED:] = [r"\ldots"]
-    definitions = [f"{p.name} := {p.body.tex}" for p in inside if isinstance(p, Named)]
+    definitions = [
+        f"{part.name} := {body}"
+        for part in inside
+        if isinstance(part, Named) and (body := part.body.tex) != part.name
+    ]
     numbered = [
         rf"\text{{(H{proof.hypotheses.index(used) + 1})}}\ {used.tex}"
         for proof in proofs
