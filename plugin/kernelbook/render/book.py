@@ -53,23 +53,18 @@ class Book:
 
     def fill(self, html: str, view: View) -> str:
         title = html.find("<title>"), html.find("</title>")
-        in_tag, position = False, 0
-
-        def replace(found: re.Match[str]) -> str:
-            nonlocal in_tag, position
-            opened, closed = (html.rfind(mark, position, found.start()) for mark in "<>")
+        pieces, in_tag, position = [], False, 0
+        for found in _SLOT_AND_STOP.finditer(html):
+            before, position = html[position : found.start()], found.end()
+            opened, closed = before.rfind("<"), before.rfind(">")
             in_tag = in_tag if opened == closed else opened > closed
-            position = found.end()
             page, number = self._slot(found)
             if in_tag or title[0] < found.start() < title[1]:
-                return escape(self._text(page, page.items[number], view.language)) + found["stop"]
-            content = self._html(page, number, view)
-            if found["stop"] and content.startswith("<math>"):
-                # A browser would let the comma after a formula begin the next line.
-                return f'<span class="kb-tie">{content}{found["stop"]}</span>'
-            return content + found["stop"]
-
-        return _SLOT_AND_STOP.sub(replace, html)
+                content = escape(self._text(page, page.items[number], view.language))
+            else:
+                content = self._html(page, number, view)
+            pieces.append(_tied(before, content, found["stop"]))
+        return "".join(pieces) + html[position:]
 
     def unwrap_blocks(self, html: str) -> str:
         """Take the slots of blocks out of the paragraphs that Markdown has put around them."""
@@ -142,6 +137,14 @@ class Book:
                     f"write the link's text yourself, as in `[above](#{reference.id})`"
                 )
         return ""
+
+
+def _tied(before: str, content: str, stop: str) -> str:
+    """A browser would break the line between a formula and its bracket or comma."""
+    text = before.rstrip("(「（“")
+    if not content.startswith("<math>") or (text == before and not stop):
+        return before + content + stop
+    return f'{text}<span class="kb-tie">{before[len(text) :]}{content}{stop}</span>'
 
 
 def problems_html(problems: list[Problem], language: str) -> str:
