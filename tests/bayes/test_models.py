@@ -210,7 +210,7 @@ CLOSED = {
         s, GAMMA, kb.Lomax(s, scale=2), lambda t: stats.lomax(t, 0, 2), kb.Gamma, 2
     ),
     "beta with one shape": Case(s, GAMMA, kb.Beta(s, 1), lambda t: stats.beta(t, 1), kb.Gamma, 2),
-    "squared probability": Case(
+    "chance of failure": Case(
         m, BETA, kb.Binomial(3, 1 - m), lambda t: stats.binom(3, 1 - t), kb.Beta, 0.4
     ),
     "weighted normal": Case(

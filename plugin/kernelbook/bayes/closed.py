@@ -173,7 +173,7 @@ class Unsolved(Law):
     def __init__(self, kernel: Kernel) -> None:
         self._kernel = kernel
 
-    def _refuse(self, *_: Any) -> NoReturn:
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
         raise ModelError(
             f"the kernel {self._kernel.expression} matches no family, and numerical methods need "
             f"numbers in place of {names(self._kernel.unknowns)}"

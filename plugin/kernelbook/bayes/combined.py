@@ -84,7 +84,8 @@ class Mixture(Distribution):
         read = SIMPLEX.read(weights, "the weights of Mixture")
         if len(read) != len(self.components) or not SIMPLEX.allows(read):
             raise ParameterError(
-                f"the weights of Mixture are {weights}; give {len(self.components)} {SIMPLEX.words}",
+                f"the weights of Mixture are {weights}; "
+                f"give {len(self.components)} {SIMPLEX.words}",
                 value=weights,
             )
         kinds = {(component.discrete, component.scalar) for component in self.components}

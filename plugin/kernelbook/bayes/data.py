@@ -66,7 +66,7 @@ def read_column(data: Any, name: str) -> Column:
         raise DataError(f"{name} has masked values; give `.compressed()`")
     if isinstance(data, sp.MatrixBase):
         data = data.tolist()
-    elif isinstance(data, Iterator) or (isinstance(data, sp.Tuple)):
+    elif isinstance(data, Iterator | sp.Tuple):
         data = list(data)
     try:
         array = np.asarray(data)

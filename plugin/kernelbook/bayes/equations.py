@@ -1,4 +1,4 @@
-"""Solving the equations that matching a kernel gives, one unknown or one linear system at a time."""
+"""Solving the equations of a match, one unknown or one linear system at a time."""
 
 from collections.abc import Callable
 from functools import cache

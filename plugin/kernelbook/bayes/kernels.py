@@ -7,7 +7,7 @@ import sympy as sp
 
 from kernelbook.algebra import tex
 from kernelbook.bayes.region import Region
-from kernelbook.bayes.special import Expr, Log, exp_of, log_of
+from kernelbook.bayes.special import Expr, Log, LogGamma, exp_of, log_of, shifted_gammas
 from kernelbook.bayes.terms import ONE, ZERO, Terms, added, joined
 from kernelbook.bayes.values import Floats, rounded
 from kernelbook.document import Formula, Showable
@@ -75,7 +75,10 @@ class Kernel(Showable):
     def monic(self) -> "Kernel":
         """The same function with one spelling for each polynomial under a logarithm."""
         separator, parts = self.region.separator(), []
-        for basis, weight in self.terms.items():
+        terms = self.terms
+        if not self.region.integers and sum(isinstance(b, LogGamma) for b in terms) > 1:
+            terms = separator(shifted_gammas(joined(terms)))
+        for basis, weight in terms.items():
             inner = separator.polynomial(basis.args[0]) if isinstance(basis, Log) else None
             if not inner or (separator.degree(leading := next(iter(inner))) or 0) < 2:
                 parts.append({basis: weight})

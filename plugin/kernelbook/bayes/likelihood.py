@@ -33,7 +33,9 @@ class Sampling:
     """How one observation depends on the parameters: a family, or a mixture of families."""
 
     def __init__(self, distribution: Any) -> None:
-        members = distribution.components if isinstance(distribution, Mixture) else [distribution]
+        members: Any = (
+            distribution.components if isinstance(distribution, Mixture) else [distribution]
+        )
         if not all(isinstance(member, Family) for member in members):
             raise ModelError(
                 f"the likelihood is {distribution!r:.80}; give a family, such as Poisson(lam)"

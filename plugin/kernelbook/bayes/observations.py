@@ -244,7 +244,7 @@ def covariate_symbols(covariates: Any) -> list[Expr]:
 
 
 def split_covariates(covariates: Any) -> tuple[dict[Expr, Any], dict[Expr, Expr], bool]:
-    """Those that vary by row, those that are one value, and whether one of the latter is a float."""
+    """Those that vary by row, those that are one value, and whether such a value is a float."""
     varying, fixed = {}, {}
     for symbol, given in covariates.items():
         if is_sequence(given) or isinstance(given, Sample) or hasattr(given, "__next__"):

@@ -53,7 +53,11 @@ def predictive(
             raise ModelError("a mixture with unknown weights has no predictive here; use `sample`")
         parts = [predictive(law, kernel, blocks, Sampling(c), {}) for c in model.components]
         return Mixture(model.weights, parts)
-    if isinstance(law, Closed) and (closed := _closed_form(law, blocks, model)):
+    if (
+        isinstance(law, Closed)
+        and not model.periodic
+        and (closed := _closed_form(law, blocks, model))
+    ):
         return closed
     if not model.scalar:
         raise ModelError(f"the predictive of {model!r} has no closed form here; use `sample`")

@@ -191,7 +191,7 @@ class Posterior(Showable):
             return Posterior(self.model, self.before_data(self.model))
         except ImproperError:
             raise ImproperError(
-                "the prior is improper, so it has no evidence or prior predictive; give a proper one"
+                "an improper prior has no evidence or prior predictive; give a proper one"
             ) from None
 
     @cached_property
@@ -259,7 +259,8 @@ class Posterior(Showable):
         return Formula(self.kernel.tex()) if self.method == "none" else self.summary().exhibit()
 
     def __repr__(self) -> str:
-        return f"<Posterior {self.distribution or f'of {names(set(flat(self.model.blocks)))} by {self.method}'}>"
+        numeric = f"of {names(set(flat(self.model.blocks)))} by {self.method}"
+        return f"<Posterior {self.distribution or numeric}>"
 
 
 def observe(model: Model, branches: list[Branch], data: Any, covariates: Any) -> list[Branch]:
@@ -296,7 +297,8 @@ def bayes_factor(first: Posterior, second: Posterior) -> Any:
     """The evidence of the first model over that of the second, for the same data."""
     if first.size != second.size:
         raise DataError(
-            f"the models have seen {first.size} and {second.size} observations; give both the same data"
+            f"the models have seen {first.size} and {second.size} observations; "
+            "give both the same data"
         )
     ratio = first.held_log_evidence - second.held_log_evidence
     return _from_log(ratio, first.is_inexact or second.is_inexact)

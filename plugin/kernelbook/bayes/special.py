@@ -16,6 +16,9 @@ else:
 LARGEST_EXACT = 2000  # the largest factorial or exponent that is written out in digits
 
 
+_LONGEST_SHIFT = 20
+
+
 class Held(Function):  # type: ignore[misc]
     """A function that stays as it is until `visible` turns it into SymPy's own."""
 
@@ -278,3 +281,16 @@ def substitute(expr: Expr, values: dict[Expr, Expr], largest: int = LARGEST_EXAC
 
 def root(x: Expr) -> Expr:
     return power(x, sp.S.Half)
+
+
+def shifted_gammas(logarithm: Expr) -> Expr:
+    """Γ(z + 1) as z Γ(z), wherever Γ(z) is there to cancel."""
+    arguments = [function.args[0] for function in logarithm.atoms(LogGamma)]
+    if len(arguments) > 50:
+        return logarithm
+    rewritten = {}
+    for z in arguments:
+        gaps = [int(gap) for other in arguments if (gap := z - other).is_Integer]
+        if gap := max(gap for gap in gaps if gap <= _LONGEST_SHIFT):
+            rewritten[LogGamma(z)] = LogGamma(z - gap) + sum(Log(z - k - 1) for k in range(gap))
+    return logarithm.xreplace(rewritten)

@@ -5,15 +5,13 @@ from collections.abc import Sequence
 import sympy as sp
 
 from kernelbook.bayes.equations import simplified
-from kernelbook.bayes.special import Expr, Log, LogGamma, exp_of, is_large
+from kernelbook.bayes.special import Expr, Log, LogGamma, exp_of, is_large, shifted_gammas
 from kernelbook.bayes.values import approximate
-
-_LONGEST_SHIFT = 20
 
 
 def exponential(logarithm: Expr, inexact: bool) -> Expr:
     """A Float, which cannot underflow, if the number is inexact or would be huge."""
-    logarithm = _shifted_gammas(logarithm)
+    logarithm = shifted_gammas(logarithm)
     if logarithm.is_number and (inexact or _is_long(logarithm)):
         return sp.exp(approximate(logarithm))
     return exp_of(logarithm)
@@ -35,16 +33,3 @@ def _is_long(logarithm: Expr) -> bool:
     gammas = (function.args[0] for function in logarithm.atoms(LogGamma))
     exponents = (term.as_coeff_Mul()[0] for term in logarithm.atoms(sp.Mul) if term.has(Log))
     return logarithm.has(sp.Float) or any(map(is_large, [*gammas, *exponents]))
-
-
-def _shifted_gammas(logarithm: Expr) -> Expr:
-    """Γ(z + 1) as z Γ(z), wherever Γ(z) is there to cancel."""
-    arguments = [function.args[0] for function in logarithm.atoms(LogGamma)]
-    if len(arguments) > 50:
-        return logarithm
-    rewritten = {}
-    for z in arguments:
-        gaps = [int(gap) for other in arguments if (gap := z - other).is_Integer]
-        if gap := max(gap for gap in gaps if gap <= _LONGEST_SHIFT):
-            rewritten[LogGamma(z)] = LogGamma(z - gap) + sum(Log(z - k - 1) for k in range(gap))
-    return logarithm.xreplace(rewritten)

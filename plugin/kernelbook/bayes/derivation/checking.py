@@ -78,7 +78,7 @@ def statement(condition: Expr, strict: bool) -> str:
 
 def _condensed(statements: Iterable[str]) -> list[str]:
     """`n ∈ ℤ, n > 0` as `n ∈ ℕ₊`; and `a ∈ ℝ` goes without saying next to `a > 0`."""
-    facts, condensed = dict.fromkeys(statements), []
+    facts, condensed = dict.fromkeys(statements), list[str]()
     for fact in list(facts):
         subject, _, kind = fact.partition(r" \in \mathbb")
         others = [other for other in facts if other != fact and other.startswith(subject + " ")]

@@ -10,21 +10,26 @@ from kernelbook.bayes.combined import Mixture
 from kernelbook.bayes.data import INDEX
 from kernelbook.bayes.derivation import layout
 from kernelbook.bayes.derivation.checking import Witness, declaration, statement
-from kernelbook.bayes.derivation.layout import Line, Piece, chain, kernel_pieces, stacked
+from kernelbook.bayes.derivation.densities import (
+    distributed,
+    factor_density,
+    split_lines,
+    written_density,
+)
+from kernelbook.bayes.derivation.layout import Line, chain, kernel_pieces, stacked
 from kernelbook.bayes.family import Family, flat, value_tex
 from kernelbook.bayes.kernels import Kernel
 from kernelbook.bayes.law import Law
 from kernelbook.bayes.likelihood import Likelihood
 from kernelbook.bayes.observations import Rows
-from kernelbook.bayes.prior import Component, Factor
+from kernelbook.bayes.prior import Component
 from kernelbook.bayes.recognition import Pattern
 from kernelbook.bayes.region import integer_in
 from kernelbook.bayes.result import Branch, Posterior
-from kernelbook.bayes.special import Expr, Log, exp_of, log_of, substitute, visible
+from kernelbook.bayes.special import Expr, Log, exp_of, log_of, visible
 from kernelbook.bayes.terms import joined
 from kernelbook.document import Exhibit, Formula, Paragraph, Phrase, Step
 
-_LONGEST_FACTORIAL = 6  # larger ones are clearer as Γ(438) than in digits
 _MOST_COMPONENTS = 4
 _LETTERS = {
     "shape alpha": "alpha A",
@@ -86,7 +91,7 @@ class Writer:
         """The closed form, with its parameters on lines of their own if it is long."""
         found, head = law.distribution, rf"{self._arguments} \mid {self._data_name}"
         if isinstance(found, dict):
-            heads = [", ".join(map(tex, dict.fromkeys(flat(key)))) for key in found]
+            heads = map(_listed, found)
             pairs = zip(heads, found.values(), strict=True)
             return [
                 Formula(stacked(rf"{x} \mid {self._data_name} &\sim {d.tex()}" for x, d in pairs))
@@ -97,7 +102,7 @@ class Writer:
                 Formula(stacked([f"&{head}", rf"&\sim {first}", *(rf"&\quad + {t}" for t in rest)]))
             ]
         if isinstance(law, Closed) and not found.scalar:
-            head = rf"{', '.join(map(tex, dict.fromkeys(flat(law.match.variable))))} \mid {self._data_name}"
+            head = rf"{_listed(law.match.variable)} \mid {self._data_name}"
         return [Formula(distributed(head, found))]
 
     def _witness(self, branch: Branch) -> Witness:
@@ -178,7 +183,7 @@ class Writer:
                 constants.append(self._over(batch, constant, bracket=True))
         kernel = kernel_pieces(branch.likelihood, self._exactly)
         splits = all(_is_single(b) or b.kernel.log_constant == 0 for b in self._batches)
-        lines = _split_lines([("", text) for text in self._products()], constants, kernel, splits)
+        lines = split_lines([("", text) for text in self._products()], constants, kernel, splits)
         return [
             Paragraph(Phrase("bayes.say.likelihood", (f"${self._arguments}$",))),
             witness.formula(chain(self._likelihood_name, lines)),
@@ -200,13 +205,13 @@ class Writer:
         kernel = kernel_pieces(component.kernel, self._exactly)
         constants = [layout.shown(constant, self._exactly)] * (constant != 1)
         stated = [
-            Formula(distributed(", ".join(map(tex, dict.fromkeys(flat(f.variable)))), f.density))
+            Formula(distributed(_listed(f.variable), f.density))
             for f in component.factors
             if isinstance(f.density, Family)
         ]
         if not component.is_normalised:
             return [*stated, Formula(chain(self._prior_name, [(r"\propto", kernel)]))]
-        lines = _split_lines([], constants, kernel, splits=True)
+        lines = split_lines([], constants, kernel, splits=True)
         return [*stated, witness.formula(chain(self._prior_name, lines))]
 
     def _product(self, branch: Branch, witness: Witness) -> list[Exhibit]:
@@ -264,6 +269,10 @@ class Writer:
             yield f"{tex(visible(weight))} &= {value}"
 
 
+def _listed(variable: Expr) -> str:
+    return ", ".join(map(tex, dict.fromkeys(flat(variable))))
+
+
 def _plain(kernel: Kernel) -> str:
     return r" \, ".join(text for _, text in kernel_pieces(kernel, True))
 
@@ -274,47 +283,3 @@ def _wishes(parameter: str) -> list[str]:
 
 def _is_single(batch: Likelihood) -> bool:
     return isinstance(batch.rows, Rows) and batch.rows.size == 1
-
-
-def _split_lines(
-    whole: list[Piece], constants: list[str], kernel: list[Piece], splits: bool
-) -> list[Line]:
-    """density = constant × kernel ∝ kernel, without the lines that would say nothing new."""
-    lines: list[Line] = [("=", whole)] * bool(whole)
-    if not splits or sum(map(layout.width, constants)) > 3 * layout.WIDTH:
-        return [*lines, (r"\propto", kernel)]
-    if not constants:
-        return [*lines, ("=", kernel)]
-    return [
-        *lines,
-        ("=", [*(("constant", text) for text in constants), *kernel]),
-        (r"\propto", kernel),
-    ]
-
-
-def written_density(distribution: Family | Mixture, x: Expr, values: dict[Expr, Expr]) -> Expr:
-    if isinstance(distribution, Mixture):
-        pairs = zip(distribution.exact_weights, distribution.components, strict=True)
-        return sp.Add(*(w.xreplace(values) * written_density(c, x, values) for w, c in pairs))  # type: ignore[arg-type]
-    if not distribution.declared:
-        return exp_of(distribution.log_density(x).xreplace(values))
-    filling = {key: value.xreplace(values) for key, value in distribution.filling_at(x).items()}
-    template = distribution.template
-    return visible(substitute(template.formula(template.variable), filling, _LONGEST_FACTORIAL))
-
-
-def factor_density(factor: Factor) -> Expr:
-    if isinstance(factor.density, Family):
-        return written_density(factor.density, factor.variable, {})
-    return visible(factor.density)
-
-
-def distributed(head: str, family: Family) -> str:
-    """`head ∼ family`, with a line for each parameter if one line is too long."""
-    if layout.width(head + family.tex()) <= layout.WIDTH + 8 or not family.declared:
-        return rf"{head} \sim {family.tex()}"
-    name, arguments = family.tex_parts()
-    rows = [rf"&\quad {argument}" for argument in arguments]
-    return stacked(
-        [rf"&{head} \sim {name}\bigl(", *(f"{row}," for row in rows[:-1]), rows[-1] + r"\bigr)"]
-    )

@@ -1,6 +1,7 @@
 """Summation for one whole-number variable."""
 
 import math
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -72,7 +73,8 @@ class Lattice(Numerical):
         doubtful = any(not t.steady and t.log_mass > _log_sum(logs) - 12 for t in tails)
         if doubtful or (cut and left > -30):
             raise ConvergenceError(
-                f"{self._name} is spread over more than {MAX_VALUES:,} values; model it as continuous"
+                f"{self._name} is spread over more than {MAX_VALUES:,} values; "
+                "model it as continuous"
             )
         return x, logs
 
@@ -98,17 +100,18 @@ class Lattice(Numerical):
         inside = (x >= self.low) & (x <= self.high) & (x == np.floor(x))
         return np.where(inside, self._log_kernel(x) - self.log_integral, -np.inf)
 
+    @cached_property
+    def _cumulative(self) -> tuple[Floats, Floats, list[Tail]]:
+        beyond = np.exp(np.array(self._beyond(0)) - self.log_integral)
+        return np.cumsum(self._chances), beyond, self._tails(self._x, self._logs, 0)
+
     def cdf_at(self, x: Floats) -> Any:
-        if not hasattr(self, "_table"):
-            self._table = np.cumsum(self._chances)
-            self._edges = self._tails(self._x, self._logs, 0)
-            self._rest = np.exp(np.array(self._beyond(0)) - self.log_integral)
+        table, (left, right), (first, last) = self._cumulative
         place = np.clip(x - self._x[0], 0, len(self._x) - 1).astype(int)
-        (left, right), (first, last) = self._rest, self._edges
         return np.select(
             [x < self._x[0], x > self._x[-1]],
             [left and left * first.share_beyond(x), 1 - (right and right * last.share_beyond(x))],
-            left + self._table[place],
+            left + table[place],
         )
 
 

@@ -89,7 +89,7 @@ class Line(Numerical):
         self._log_kernel, (self.low, self.high), self._name = log_kernel, span, name
         self._tolerance, self._reach, self._most_panels = _ROUGH if rough else _FINE
         self._seen: dict[tuple[float, float], Floats] = {}
-        self._edges, self._logs, self._peak = self._survey(hints)
+        self._edges, self._logs = self._survey(hints)
         self._panels, values, self._tails = self._integrate(np.zeros_like)
         self.log_integral = _log_total(self._panels, values, self._tails)
         for tail, end in zip(self._tails, span, strict=True):
@@ -101,8 +101,8 @@ class Line(Numerical):
                 )
         self._densities = np.exp(values - self.log_integral)
 
-    def _survey(self, hints: Sequence[float]) -> tuple[Floats, Floats, float]:
-        """Edges between which the kernel is monotonic, its values there, and its highest point."""
+    def _survey(self, hints: Sequence[float]) -> tuple[Floats, Floats]:
+        """Edges between which the kernel is monotonic, and its values there."""
         x = scan_points(self.low, self.high, hints)
         logs = self._log_kernel(x)
         # Nothing beyond a point that was lost to rounding can be trusted either.
@@ -134,7 +134,7 @@ class Line(Numerical):
         for end in filter(math.isfinite, (self.low, self.high)):
             keep &= np.abs(x - end) >= abs(size - end) / self._reach
         keep &= np.abs(x - size) <= (abs(size) + np.gradient(x)[heaviest] + 1e-3) * self._reach
-        return x[keep], logs[keep], float(x[np.argmax(logs)])
+        return x[keep], logs[keep]
 
     def _integrate(self, log_weight: LogFunction) -> tuple[Floats, Floats, tuple[Tail, Tail]]:
         """Panels, and at their nodes the logarithm of weight × kernel."""
@@ -215,8 +215,10 @@ class Line(Numerical):
             if logs[place] >= logs.max() - 1e-13:
                 return end
         best = int(np.argmax(logs))
-        around = x[best - 1 : best + 2, None]
-        return float(zoom(lambda grid, _: self._log_kernel(grid), *around, drop=1e-13)[0][0])
+        left, middle, right = x[best - 1 : best + 2, None]
+        return float(
+            zoom(lambda grid, _: self._log_kernel(grid), left, middle, right, drop=1e-13)[0][0]
+        )
 
     def nodes(self) -> tuple[Floats, Floats]:
         """Points and their probabilities."""
@@ -259,7 +261,7 @@ class Line(Numerical):
 
 
 def _nodes(panels: Floats) -> Floats:
-    return panels[:, :1] + np.diff(panels) * (_NODES + 1) / 2  # type: ignore[no-any-return]
+    return panels[:, :1] + np.diff(panels) * (_NODES + 1) / 2
 
 
 def _log_total(panels: Floats, values: Floats, tails: tuple[Tail, Tail]) -> float:

@@ -70,7 +70,7 @@ class Chains(Law):
         start = tries[possible[np.argmax(logs[possible])]]
         found, scale = summit(self._log_density, start)
         cloud = found + scale * rng.standard_normal((50 * walkers, self._size))
-        return cloud[np.argsort(self._log_density(cloud) == -np.inf, kind="stable")[:walkers]]  # type: ignore[no-any-return]
+        return cloud[np.argsort(self._log_density(cloud) == -np.inf, kind="stable")[:walkers]]
 
     def _run(self, rng: np.random.Generator) -> tuple[Floats, Diagnostics]:
         import emcee
@@ -105,8 +105,9 @@ class Chains(Law):
                 raise ConvergenceError(
                     f"MCMC did not converge in {steps} steps: split R-hat is {found.r_hat:.3f} "
                     f"(at most {MAX_R_HAT}) and the effective sample size "
-                    f"{found.effective_size:.0f} (at least {MIN_EFFECTIVE_SIZE}); the posterior may "
-                    "be improper or have several peaks, so give firmer priors or reparametrise",
+                    f"{found.effective_size:.0f} (at least {MIN_EFFECTIVE_SIZE}); "
+                    "the posterior may be improper or have several peaks, "
+                    "so give firmer priors or reparametrise",
                     value=found,
                 )
             steps *= 2
@@ -150,8 +151,8 @@ class Chains(Law):
             u = unconstrain(far, *span)
             with np.errstate(all="ignore"), warnings.catch_warnings():
                 warnings.simplefilter("ignore", RuntimeWarning)
-                logs = log_marginals(self._log_density, self._free[furthest], place, u)
-                logs -= constrain(u, *span)[1]
+                free = log_marginals(self._log_density, self._free[furthest], place, u)
+                logs = np.array(free) - constrain(u, *span)[1]
                 order = (logs[-2] - logs[-1]) / math.log(10) - 1
             orders[side] = min(orders[side], math.inf if math.isnan(order) else order)
         return orders

@@ -24,5 +24,5 @@ def constrain(u: Floats, low: Any, high: Any) -> tuple[Floats, Floats]:
 def unconstrain(x: Floats, low: float, high: float) -> Floats:
     with np.errstate(all="ignore"):
         if np.isfinite(low):
-            return np.log(x - low) - (np.log(high - x) if np.isfinite(high) else 0)  # type: ignore[no-any-return]
+            return np.log(x - low) - (np.log(high - x) if np.isfinite(high) else 0)
         return np.log(high - x) if np.isfinite(high) else x

@@ -23,7 +23,7 @@ def scan_points(low: float, high: float, hints: Sequence[float]) -> Floats:
             nearest = max(min(abs(end) * 1e-13, span * 1e-3), abs(end) * 1e-15)
             points.append(end + sign * steps[steps > nearest])
     x = np.unique(np.concatenate(points))
-    return x[(x > low) & (x < high)]  # type: ignore[no-any-return]
+    return x[(x > low) & (x < high)]
 
 
 def zoom(

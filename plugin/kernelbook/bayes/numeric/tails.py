@@ -26,7 +26,7 @@ def summit(log_density: LogDensity, start: Floats) -> tuple[Floats, Floats]:
         origin, scale = peak, _widths(log_density, peak)
         level = max(float(log_density(origin)), -1e300)
         found = minimize(
-            lambda z: level - max(log_density(origin + scale * z), -1e300) + 1,  # noqa: B023
+            lambda z: level - max(float(log_density(origin + scale * z)), -1e300) + 1,  # noqa: B023
             np.zeros(len(start)),
             method="Powell",
         )

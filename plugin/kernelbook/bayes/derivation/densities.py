@@ -1,0 +1,56 @@
+"""Densities and distributions as a derivation writes them."""
+
+import sympy as sp
+
+from kernelbook.bayes.combined import Mixture
+from kernelbook.bayes.derivation import layout
+from kernelbook.bayes.derivation.layout import Line, Piece, stacked
+from kernelbook.bayes.family import Family
+from kernelbook.bayes.prior import Factor
+from kernelbook.bayes.special import Expr, exp_of, substitute, visible
+
+_LONGEST_FACTORIAL = 6  # larger ones are clearer as Γ(438) than in digits
+
+
+def split_lines(
+    whole: list[Piece], constants: list[str], kernel: list[Piece], splits: bool
+) -> list[Line]:
+    """density = constant × kernel ∝ kernel, without the lines that would say nothing new."""
+    lines: list[Line] = [("=", whole)] * bool(whole)
+    if not splits or sum(map(layout.width, constants)) > 3 * layout.WIDTH:
+        return [*lines, (r"\propto", kernel)]
+    if not constants:
+        return [*lines, ("=", kernel)]
+    return [
+        *lines,
+        ("=", [*(("constant", text) for text in constants), *kernel]),
+        (r"\propto", kernel),
+    ]
+
+
+def written_density(distribution: Family | Mixture, x: Expr, values: dict[Expr, Expr]) -> Expr:
+    if isinstance(distribution, Mixture):
+        pairs = zip(distribution.exact_weights, distribution.components, strict=True)
+        return sp.Add(*(w.xreplace(values) * written_density(c, x, values) for w, c in pairs))  # type: ignore[arg-type]
+    if not distribution.declared:
+        return exp_of(distribution.log_density(x).xreplace(values))
+    filling = {key: value.xreplace(values) for key, value in distribution.filling_at(x).items()}
+    template = distribution.template
+    return visible(substitute(template.formula(template.variable), filling, _LONGEST_FACTORIAL))
+
+
+def factor_density(factor: Factor) -> Expr:
+    if isinstance(factor.density, Family):
+        return written_density(factor.density, factor.variable, {})
+    return visible(factor.density)
+
+
+def distributed(head: str, family: Family) -> str:
+    """`head ∼ family`, with a line for each parameter if one line is too long."""
+    if layout.width(head + family.tex()) <= layout.WIDTH + 8 or not family.declared:
+        return rf"{head} \sim {family.tex()}"
+    name, arguments = family.tex_parts()
+    rows = [rf"&\quad {argument}" for argument in arguments]
+    return stacked(
+        [rf"&{head} \sim {name}\bigl(", *(f"{row}," for row in rows[:-1]), rows[-1] + r"\bigr)"]
+    )

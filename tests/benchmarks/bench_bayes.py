@@ -1,0 +1,119 @@
+"""Time `kernelbook.bayes` beside its peers. Needs the package conjugate-models.
+
+SymPy integrates the symbolic posteriors, and SciPy the numerical ones. conjugate-models looks its
+answer up and takes sums rather than data, so its time includes NumPy's sums.
+"""
+
+import time
+from contextlib import suppress
+
+import numpy as np
+import sympy as sp
+from conjugate import distributions, models
+from scipy import integrate, special
+
+from kernelbook import bayes as kb
+from kernelbook.algebra import OutOfTime, time_limit
+
+PATIENCE = 10  # seconds; a peer that takes longer is stopped
+lam, a, b, v, total = sp.symbols("lambda a b v S", positive=True)
+mu, m, z = sp.symbols("mu m z", real=True)
+n = sp.Symbol("n", integer=True, positive=True)
+rng = np.random.default_rng(0)
+COUNTS, VALUES = rng.poisson(3, 10**6), rng.normal(size=10**6)
+DOSES, DEATHS = np.array([-0.86, -0.3, -0.05, 0.73]), np.array([0, 1, 3, 5])
+
+
+def symbolic(x, prior, likelihood):
+    return lambda: kb.posterior(x, prior=prior, likelihood=likelihood, data=kb.Sample("x", n))
+
+
+def by_sympy(kernel, *limits):
+    return lambda: sp.simplify(kernel / sp.integrate(kernel, limits))
+
+
+def counts(data, shape=2):
+    return kb.posterior(lam, prior=kb.Gamma(shape, rate=1), likelihood=kb.Poisson(lam), data=data)
+
+
+def looked_up(data, shape=2):
+    return models.poisson_gamma(
+        x_total=data.sum(), n=len(data), prior=distributions.Gamma(shape, 1)
+    )
+
+
+def frames():
+    for shape in np.linspace(1, 10, 100):
+        post = counts(COUNTS[:200], shape)
+        post.plot(), post.summary()
+
+
+def frames_looked_up():
+    x = np.linspace(2, 4, 201)
+    for shape in np.linspace(1, 10, 100):
+        prior, post = distributions.Gamma(shape, 1).dist, looked_up(COUNTS[:200], shape).dist
+        prior.pdf(x), post.pdf(x), post.stats(), post.ppf([0.025, 0.5, 0.975])
+
+
+def bioassay():
+    likelihood = kb.Binomial(5, 1 / (1 + sp.exp(-mu - m * z)))
+    return kb.posterior(
+        (mu, m), prior=1, likelihood=likelihood, data=DEATHS, covariates={z: DOSES}
+    ).mean
+
+
+def bioassay_by_scipy():
+    def joint(slope, level, j, k):
+        p = special.expit(level + slope * DOSES)
+        return level**j * slope**k * np.prod(p**DEATHS * (1 - p) ** (5 - DEATHS))
+
+    return [integrate.dblquad(joint, -10, 20, -20, 150, e) for e in ((0, 0), (1, 0), (0, 1))]
+
+
+CASES = {
+    "symbolic Poisson": (
+        symbolic(lam, kb.Gamma(a, rate=b), kb.Poisson(lam)),
+        by_sympy(lam ** (a + total - 1) * sp.exp(-(b + n) * lam), lam, 0, sp.oo),
+    ),
+    "symbolic normal": (
+        symbolic(mu, kb.Normal(m, variance=a), kb.Normal(mu, variance=v)),
+        by_sympy(
+            sp.exp(-((mu - m) ** 2) / (2 * a) - n * (mu - z) ** 2 / (2 * v)), mu, -sp.oo, sp.oo
+        ),
+    ),
+    "symbolic binomial": (
+        symbolic(lam, kb.Beta(a, b), kb.Bernoulli(lam)),
+        by_sympy(lam ** (a + total - 1) * (1 - lam) ** (b + n - total - 1), lam, 0, 1),
+    ),
+    "a million counts": (lambda: counts(COUNTS), lambda: looked_up(COUNTS)),
+    "a million normal values": (
+        lambda: kb.posterior(
+            (mu, v), prior=1 / v, likelihood=kb.Normal(mu, variance=v), data=VALUES
+        ),
+        lambda: models.normal(
+            x_total=VALUES.sum(),
+            x2_total=(VALUES**2).sum(),
+            n=len(VALUES),
+            prior=distributions.NormalInverseGamma(mu=0, nu=1, alpha=1, beta=1),
+        ),
+    ),
+    "100 slider frames": (frames, frames_looked_up),
+    "bioassay": (bioassay, bioassay_by_scipy),
+}
+
+
+def seconds(work):
+    """CPU time, without answers that SymPy has cached."""
+    sp.core.cache.clear_cache()
+    start = time.process_time()
+    with suppress(OutOfTime), time_limit(PATIENCE):
+        work()
+    return time.process_time() - start
+
+
+if __name__ == "__main__":
+    for name, (ours, peer) in CASES.items():
+        own, other = min(seconds(ours) for _ in range(3)), seconds(peer)
+        print(
+            f"{name:24} ours {own * 1e3:8.1f} ms   peer {other * 1e3:9.1f} ms   {other / own:7.2f}x"
+        )
