@@ -15,7 +15,7 @@ from kernelbook.document import KernelbookError
 
 
 def proves(step):
-    with suppress(OutOfTime), time_limit(0.15):
+    with suppress(OutOfTime), time_limit(0.06, cpu=True):
         return Prover(step.context.about(step.relation.free)).prove(step.relation)
     return False
 
@@ -29,7 +29,7 @@ def assert_proofs_hold(cases, at_least):
             continue
         for step in filter(proves, steps[:2]):
             proved += 1
-            with suppress(OutOfTime), time_limit(0.1), mp.workdps(25):
+            with suppress(OutOfTime), time_limit(0.06, cpu=True), mp.workdps(25):
                 assert fails(step, random) is None, case
     assert proved >= at_least
 

@@ -159,7 +159,7 @@ class Scope(Signs):
     def settled(self, form: Form) -> int:
         """The sign. Where it varies and cases may be taken, they are."""
         mask = self.sign(form)
-        if mask not in SINGLE and self.attempt.splitting:
+        if mask not in SINGLE and self.attempt.splitting and not self._effort.open_questions:
             for atom, exponent in form.atoms:
                 sign = self.sign(of(atom))
                 if sign not in SINGLE and (exponent % 2 or sign & ZERO):
@@ -363,6 +363,6 @@ def build(context: Context, attempt: Attempt) -> Scope:
             with suppress(Stuck):
                 if scope.truth(condition) is False:
                     raise Impossible
-    if any(not scope.sign(fact) & mask for fact, mask in scope.facts):
-        raise Impossible
+        if any(not scope.sign(fact) & mask for fact, mask in scope.facts):
+            raise Impossible
     return scope

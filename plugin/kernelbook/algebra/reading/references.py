@@ -108,6 +108,10 @@ def _indicator(reader: "Reader", cursor: Cursor) -> Node | None:
 
 def value(reader: "Reader", name: Name) -> Node:
     names, text = reader.names, name.spelling
+    if text in names.symbols and name.script and label([name.script]).free & reader.indices:
+        raise Unreadable(
+            f"`{text}` is declared as one number; declare a family to index it", name.token
+        )
     if text in reader.bound or text in names.symbols:
         return sym(text)
     if definition := names.abbreviations.get(text):

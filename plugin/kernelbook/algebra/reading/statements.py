@@ -40,8 +40,8 @@ def statements(tokens: list[Token]) -> list[list[Token]]:
     tokens, reasons = _without_reasons(_without_remarks(tokens))
     for place, token in enumerate(tokens):
         following = tokens[place + 1] if place + 1 < len(tokens) else None
-        is_point = token.text == "." and following and following.kind == "digit"
-        if token.text in (",", ";", ".") and not (is_point and following and not following.gap):
+        is_point = token.text == "." and following and not following.gap
+        if token.text in (",", ";", ".") and not is_point:
             if not (following and following.text in words.RELATIONS):
                 found.append([])
         elif prose(token) in words.CONJUNCTIONS or token.text in (r"\land", r"\wedge"):

@@ -309,7 +309,7 @@ class Refuter:
         if sign(left) != sign(right):
             return here
         wrt = self._relation.wrt
-        for seed, style in enumerate((("first",), ("simple",), ("plain",))):
+        for seed, style in enumerate((("first",), ("second",), ("plain",)), len(self._seen)):
             kept = {key: value for key, value in point.values.items() if key[0] not in wrt}
             moved = Point(self._space, Chooser(seed, style, []), kept)
             with suppress(Rejected):

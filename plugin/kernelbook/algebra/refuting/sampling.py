@@ -47,8 +47,8 @@ class Chooser:
         self._random, self._styles, self._landmarks = Random(seed), styles, landmarks
 
     def proposals(self, low: Value | None, high: Value | None, whole: bool) -> Iterator[Value]:
-        if self._styles == ("first",):
-            yield from SIMPLE
+        if self._styles in (("first",), ("second",)):
+            yield from SIMPLE[self._styles == ("second",) :]
         for attempt in range(_TRIES):
             style = self._random.choice(self._styles) if attempt < _TRIES // 2 else "plain"
             value = self._propose(style, low, high, whole)
