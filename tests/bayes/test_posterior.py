@@ -311,3 +311,9 @@ def test_the_default_path_imports_no_heavy_package():
         "print({'scipy.stats', 'pandas', 'matplotlib', 'emcee'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_an_exponent_in_floats_is_still_recognised():
+    prior, likelihood = kb.InverseGamma(2, scale=1), kb.Weibull(1.37, scale=lam ** (1 / 1.37))
+    post = kb.posterior(lam, prior=prior, likelihood=likelihood, data=[1.5, 3])
+    assert post.distribution == kb.InverseGamma(4, scale=1 + 1.5**1.37 + 3**1.37)

@@ -96,14 +96,14 @@ def summary(post: "Posterior", mass: Any, caption: Label, spec: str) -> Table:
         else:
             quantiles = post.law.marginal(x).quantile([tail, 0.5, 1 - tail])
             numbers = [float(mean), float(square_root(float(variance))), *quantiles]
-            cells = _cells(numbers, spec, spread=quantiles[2] - quantiles[0])
+            cells = _cells(numbers, spec, spread=np.diff(quantiles).min())
         rows.append([f"${tex(x)}$", *cells])
     return Table(rows, header, caption=caption, row_headers=1, note=method_note(post))
 
 
 def _cells(numbers: list[float], spec: str, spread: float) -> list[Any]:
-    """Every cell to the decimal that gives the interval's width three digits."""
-    decimals = 2 - int(np.floor(np.log10(spread / 2))) if spread > 0 else 3
+    """Every cell to the decimal that gives the interval's shorter arm three digits."""
+    decimals = 2 - int(np.floor(np.log10(spread))) if spread > 0 else 3
 
     def cell(number: float) -> Label:
         if np.isnan(number):

@@ -72,7 +72,7 @@ class Family(Distribution):
 
     def __init_subclass__(cls) -> None:
         own = {name: p for name, p in vars(cls).items() if isinstance(p, Parameter)}
-        cls.declared = own or cls.declared
+        cls.declared = cls.declared | own
         if "formula" in vars(cls):
             FAMILIES.append(cls)
 

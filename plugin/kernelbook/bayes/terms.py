@@ -94,6 +94,9 @@ class Separator:
         return self.variables.isdisjoint(expr.free_symbols)
 
     def _power(self, base: Expr, exponent: Expr) -> Terms:
+        # In floats, k × (1/k) may miss 1 by a rounding error.
+        if exponent.is_Rational and exponent.q > 10**14 and abs(exponent - round(exponent)) < 1e-14:
+            return self(base ** round(exponent)) if round(exponent) else {base**exponent: ONE}
         if exponent.is_Integer:
             if base.is_Symbol or exponent > _HIGHEST_EXPANDED_POWER or exponent < 0:
                 return {base**exponent: ONE}

@@ -77,7 +77,10 @@ class Derivation(Showable):
             summand = total.function.xreplace(columns).replace(sp.log, Log)
             value = sp.Add(*(_total(batch, summand) for batch in self._batches))
             rounds = self._post.is_inexact or (value.is_number and not value.is_Rational)
-            sign = r"\approx" if rounds and not value.is_Integer else "="
+            ends = value.is_Integer or (
+                value.is_Rational and abs(value) < 1000 and 1000 % value.q == 0
+            )
+            sign = r"\approx" if rounds and not ends else "="
             yield f"{tex(total)} &{sign} {value_tex(value, rounds)}"
 
 

@@ -2,6 +2,7 @@
 
 import sympy as sp
 
+from kernelbook.algebra import tex
 from kernelbook.bayes.combined import Mixture
 from kernelbook.bayes.derivation import layout
 from kernelbook.bayes.derivation.layout import Line, Piece, stacked
@@ -17,7 +18,7 @@ def split_lines(
 ) -> list[Line]:
     """density = constant × kernel ∝ kernel, without the lines that would say nothing new."""
     lines: list[Line] = [("=", whole)] * bool(whole)
-    if not splits or sum(map(layout.width, constants)) > 3 * layout.WIDTH:
+    if not splits or sum(map(layout.width, constants)) > 4 * layout.WIDTH:
         return [*lines, (r"\propto", kernel)]
     if not constants:
         return [*lines, ("=", kernel)]
@@ -45,9 +46,16 @@ def factor_density(factor: Factor) -> Expr:
     return visible(factor.density)
 
 
+def heading(family: Family) -> str:
+    """A family in letters; without the parameters' names if they do not fit."""
+    if layout.width(family.tex()) <= layout.WIDTH + 3:
+        return family.tex()
+    return f"{family.tex_parts()[0]}({', '.join(map(tex, family.values.values()))})"
+
+
 def distributed(head: str, family: Family) -> str:
     """`head ∼ family`, with a line for each parameter if one line is too long."""
-    if layout.width(head + family.tex()) <= layout.WIDTH + 8 or not family.declared:
+    if layout.width(head + family.tex()) <= layout.WIDTH + 3 or not family.declared:
         return rf"{head} \sim {family.tex()}"
     name, arguments = family.tex_parts()
     rows = [rf"&\quad {argument}" for argument in arguments]

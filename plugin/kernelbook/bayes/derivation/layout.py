@@ -12,17 +12,17 @@ from kernelbook.bayes.region import Region
 from kernelbook.bayes.special import Expr, Log, LogBessel, LogGamma, exp_of, visible
 from kernelbook.bayes.terms import Terms, joined
 
-WIDTH = 26  # about how many letters fit beside the relation sign
+WIDTH = 19  # about how many letters fit beside the relation sign
 
 Piece = tuple[str, str]  # a colour's role, or "", and a factor's TeX
 Line = tuple[str, Sequence[Piece]]  # a relation and a product
 
 
 def width(source: str) -> float:
-    """A rough count of letters: scripts are small, and a fraction is as wide as half its parts."""
+    """A rough count of the letters that a formula is wide."""
     source = re.sub(r"\\(sum|prod)_\{i=1\}\^\{\w+\}", "SS", source)
     source = re.sub(r"\\(left|right|frac|text|mathrm|[,;])", "", source)
-    letters = re.sub(r"\\[a-zA-Z]+", "x", source)
+    letters = re.sub(r"\\[a-zA-Z]+", "x", source.replace(r"\exp", "exp()"))
     return 0.8 * len(re.sub(r"[\s{}^_]", "", letters))
 
 
@@ -33,10 +33,20 @@ def is_short(*expressions: Expr) -> bool:
 
 
 def shown(expr: Expr, exactly: bool) -> str:
-    value = visible(expr)
+    value = _under_one_root(visible(expr))
     if exactly:
         return factor_tex(value)
     return rf"\left({value_tex(value, True)}\right)" if value.is_Add else value_tex(value, True)
+
+
+def _under_one_root(product: Expr) -> Expr:
+    """1/√(2πv), which SymPy spells √2/(2√π√v)."""
+    factors = sp.Mul.make_args(product)
+    if not {sp.sqrt(2), 1 / sp.sqrt(sp.pi)} <= set(factors):
+        return product
+    roots = [f for f in factors if f.is_Pow and f.exp == -sp.S.Half and f.base.is_Atom]
+    inside = sp.UnevaluatedExpr(2 * sp.Mul(*(root.base for root in roots)))
+    return product * sp.sqrt(2) / sp.Mul(*roots) / sp.sqrt(inside)
 
 
 def kernel_pieces(kernel: Kernel, exactly: bool, role: str = "kernel") -> list[Piece]:

@@ -13,6 +13,7 @@ from kernelbook.bayes.derivation.checking import Witness, declaration, statement
 from kernelbook.bayes.derivation.densities import (
     distributed,
     factor_density,
+    heading,
     split_lines,
     written_density,
 )
@@ -231,7 +232,7 @@ class Writer:
 
     def _match(self, law: Closed, witness: Witness) -> list[Exhibit]:
         found, pattern = law.distribution, law.match.pattern
-        name = rf"$\mathrm{{{found.symbol or type(found).__name__}}}$"
+        name = rf"$\mathrm{{{type(found).__name__}}}$"
         if not pattern or any(value.is_Matrix for value in found.values.values()):
             return [Paragraph(Phrase("bayes.say.recognised")), *self.conclusion(law)]
         taken = set(self._taken)
@@ -247,7 +248,7 @@ class Writer:
         own = lettered.family.kernel(law.match.variable)
         exhibits: list[Exhibit] = [
             Paragraph(Phrase("bayes.say.match", (name,))),
-            Formula(stacked([f"&{lettered.family.tex()}", rf"&\propto {_plain(own)}"])),
+            Formula(chain(heading(lettered.family), [(r"\propto", kernel_pieces(own, True, ""))])),
         ]
         if own.terms and not lettered.movable:
             exhibits.append(Formula(stacked(self._exponents(own, law.kernel))))
@@ -271,10 +272,6 @@ class Writer:
 
 def _listed(variable: Expr) -> str:
     return ", ".join(map(tex, dict.fromkeys(flat(variable))))
-
-
-def _plain(kernel: Kernel) -> str:
-    return r" \, ".join(text for _, text in kernel_pieces(kernel, True))
 
 
 def _wishes(parameter: str) -> list[str]:

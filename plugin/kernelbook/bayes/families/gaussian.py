@@ -220,11 +220,18 @@ class MeanAndSpread(Joint):
         return self.member(StudentT, df, location, root(scale))
 
 
+_LOCATION = replace(VECTOR, words="a number or a vector", or_scalar=True)
+_WEIGHT = replace(DEFINITE, words="a positive number or a positive definite matrix", or_scalar=True)
+
+
 class MeanAndScalar(MeanAndSpread):
     """The mean is a number, or a vector of regression coefficients with a matrix `weight`."""
 
     ranks = (1, 0)
     spread: type[Family]
+    location = parameter(_LOCATION)
+    weight = parameter(_WEIGHT, named=True)
+    shape = parameter(POSITIVE, named=True)
 
     @property
     def part_shapes(self) -> list[tuple[int, ...]]:
@@ -251,18 +258,11 @@ class MeanAndScalar(MeanAndSpread):
         return means if np.ndim(location) else means[:, 0], spreads
 
 
-_LOCATION = replace(VECTOR, words="a number or a vector", or_scalar=True)
-_WEIGHT = replace(DEFINITE, words="a positive number or a positive definite matrix", or_scalar=True)
-
-
 class NormalInverseGamma(MeanAndScalar):
     """(μ, v): v is inverse gamma, and μ given v is normal with variance v / weight."""
 
     symbol = "NIG"
     spread = InverseGamma
-    location = parameter(_LOCATION)
-    weight = parameter(_WEIGHT, named=True)
-    shape = parameter(POSITIVE, named=True)
     scale = parameter(POSITIVE, named=True)
 
     def formula(self, x: Expr) -> Expr:
@@ -279,9 +279,6 @@ class NormalGamma(MeanAndScalar):
     """(μ, τ): τ is gamma, and μ given τ is normal with precision weight × τ."""
 
     spread = Gamma
-    location = parameter(_LOCATION)
-    weight = parameter(_WEIGHT, named=True)
-    shape = parameter(POSITIVE, named=True)
     rate = parameter(POSITIVE, scale=INVERSE)
 
     def formula(self, x: Expr) -> Expr:
