@@ -183,3 +183,11 @@ def test_walkers_that_move_together_count_as_one():
     together = np.repeat(slow[:, :, :1], 8, axis=2)
     assert diagnose(together).effective_size == pytest.approx(slow.size / 72, rel=0.2)
     assert diagnose(slow + np.arange(4)[:, None, None, None]).r_hat > 1.1
+
+
+@pytest.mark.parametrize("place", [0.3, 7, 50, 1234.5])
+def test_a_prior_with_jumps(place):
+    prior = sp.Piecewise((1, abs(m - place) < 1), (0, True))
+    post = kb.posterior(m, prior=prior, likelihood=kb.Normal(m, sd=1), data=[place + 0.5])
+    expected = stats.truncnorm(-1.5, 0.5, place + 0.5)
+    assert (post.mean, post.variance) == pytest.approx((expected.mean(), expected.var()), rel=1e-4)

@@ -90,6 +90,7 @@ class Line(Numerical):
         self._tolerance, self._reach, self._most_panels = _ROUGH if rough else _FINE
         self._seen: dict[tuple[float, float], Floats] = {}
         self._edges, self._logs = self._survey(hints)
+        self._wanted = np.zeros(len(self._edges) - 1, dtype=bool)
         self._panels, values, self._tails = self._integrate(np.zeros_like)
         self.log_integral = _log_total(self._panels, values, self._tails)
         for tail, end in zip(self._tails, span, strict=True):
@@ -146,13 +147,16 @@ class Line(Numerical):
         )
         widths = np.log(np.diff(edges))
         most, least = (widths + pick(logs[:-1], logs[1:]) for pick in (np.maximum, np.minimum))
-        wanted = most > max(least.max(), most.max() - 10) - _NEGLIGIBLE
-        panels = np.column_stack([edges[:-1], edges[1:]])[wanted]
+        # A weight may vanish at an edge, so panels that mattered before are kept.
+        self._wanted |= most > max(least.max(), most.max() - 10) - _NEGLIGIBLE
+        panels = np.column_stack([edges[:-1], edges[1:]])[self._wanted]
         if any(tail.log_mass == math.inf for tail in tails):
             return panels[:0], np.empty((0, len(_NODES))), tails
         for _ in range(80):
             values = self._at_nodes(panels) + log_weight(_nodes(panels))
             total = _log_total(panels, values, tails)
+            if total == -math.inf:
+                return panels, values, tails
             scaled = np.exp(values - total) * np.diff(panels)
             errors = np.abs(scaled @ _TO_SERIES[:, -2:]).sum(axis=1)
             # Rounding in the kernel, and in the nodes themselves, is not worth chasing.
@@ -185,7 +189,8 @@ class Line(Numerical):
     def _average(self, weight: Callable[[Floats], Floats]) -> float:
         """Of the positive part of a function."""
         with np.errstate(divide="ignore"):
-            if not (weight(self._edges[self._logs > -np.inf]) > 0).any():
+            x, chances = self.nodes()
+            if not (weight(np.append(x[chances > 0], self._edges[self._logs > -np.inf])) > 0).any():
                 return 0.0
             parts = self._integrate(lambda x: np.log(np.maximum(weight(x), 0)))
         return math.exp(_log_total(*parts) - self.log_integral)

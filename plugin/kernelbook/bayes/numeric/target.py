@@ -130,8 +130,9 @@ class Target:
         return added(parts)
 
     def _note_roots(self, expr: Expr, columns: Values) -> None:
-        """A narrow peak is likely where a piece such as θ − x is zero."""
-        for piece in expr.atoms(sp.Add):
+        """A narrow peak, or a jump, is likely where a piece such as θ − x is zero."""
+        jumps = {relation.lhs - relation.rhs for relation in expr.atoms(sp.Rel)}
+        for piece in expr.atoms(sp.Add) | jumps:
             if len(held := piece.free_symbols & self.hints.keys()) != 1:
                 continue
             terms = Separator(held)(piece)
