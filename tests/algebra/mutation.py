@@ -114,6 +114,8 @@ def value(node, look):
             raise Skip
         return total
     if high == mp.inf:
+        if op == "prod":
+            raise Skip
         terms = [body(mp.mpf(k)) for k in range(int(low), int(low) + 150)]
         if abs(terms[-1]) > 1e-20 or abs(terms[-1]) > abs(terms[-2]):
             ratios = [abs(terms[k] / terms[k - 1]) if terms[k - 1] else 0 for k in (75, 149)]
