@@ -22,12 +22,12 @@ _LONGEST_SHIFT = 20
 class Held(Function):  # type: ignore[misc]
     """A function that stays as it is until `visible` turns it into SymPy's own."""
 
+    # Stated outright: from a matrix argument SymPy would infer the opposite, in a random order.
+    is_commutative = is_extended_real = True
+
     @classmethod
     def _should_evalf(cls, arg: Expr) -> int:
         return -1
-
-    def _eval_is_extended_real(self) -> bool:
-        return True
 
     def _eval_evalf(self, prec: int) -> Expr:
         if self.free_symbols:
