@@ -6,6 +6,9 @@ from axe_playwright_python.sync_playwright import Axe
 from browser import chromium, serve, visit
 
 PHONE = {"width": 375, "height": 700}
+VANISHED_FORMULAS = """[...document.querySelectorAll('.kb-math > math')]
+    .filter(math => math.checkVisibility() && math.getBoundingClientRect().height < 4)
+    .map(math => math.textContent)"""
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +33,7 @@ def test_every_page_fits_a_phone_and_is_accessible(course, reader, scheme):
             page.evaluate("document.fonts.ready.then(() => new Promise(go => setTimeout(go, 100)))")
             if page.evaluate("document.documentElement.scrollWidth") > PHONE["width"]:
                 faults.append(f"{name}: scrolls sideways")
+            faults += [f"{name}: cannot see {text}" for text in page.evaluate(VANISHED_FORMULAS)]
             faults += [
                 f"{name}: {found['id']}: {found['nodes'][0]['html'][:200]}"
                 for found in Axe().run(page).response["violations"]

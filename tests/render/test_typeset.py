@@ -40,6 +40,12 @@ def test_brackets_stretch_only_around_tall_content():
     assert 'stretchy="false"' not in typeset(r"\left(\frac{1}{x}\right)")
 
 
+def test_a_sized_bracket_with_a_script_sits_in_a_row_and_still_closes():
+    math = fromstring(typeset(" + ".join([r"\Bigl(a + b\Bigr)^2"] * 6), display=True))
+    assert len(math.findall(".//msup/mrow/mo[@minsize]")) == 6
+    assert ["".join(run.itertext()) for run in math] == ["(a+b)2"] + ["+(a+b)2"] * 5
+
+
 def test_breaking_a_formula_into_runs_keeps_every_sign_in_order():
     rng = random.Random(0)
     for _ in range(200):

@@ -127,3 +127,10 @@ def test_sliders_hold_every_frame_and_show_the_first(built):
 
 def test_pages_share_nothing(built):
     assert built.printed("isolated/index.html") == ["False __main__"]
+
+
+def test_columns_of_numbers_align_right_and_columns_of_formulas_do_not(site):
+    cells = r'[[1.5, r"$-\frac{1}{8}$", "$a + b$"]]'
+    site.write("docs/index.md", python(f"from kernelbook import Table\nTable({cells})"))
+    site.build()
+    assert site.html().count('<td class="kb-numeric">') == 2

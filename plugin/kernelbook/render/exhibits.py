@@ -28,7 +28,8 @@ from kernelbook.render.drawing import drawing_html
 from kernelbook.render.labels import label_html, label_text, phrase_html
 from kernelbook.render.typeset import typeset
 
-_NUMERIC = re.compile(r"[-−+]?[\d.,]+(?:e[-+]?\d+)?%?|\$[^$]*\$|")
+# A plain number, or a formula with no letters but those of its commands.
+_NUMERIC = re.compile(r"[-−+]?[\d.,]+(?:e[-+]?\d+)?%?|\$(?:\\[a-zA-Z]+|[^$a-zA-Z])*+\$|")
 
 
 def kind_of(exhibit: Exhibit) -> str | None:

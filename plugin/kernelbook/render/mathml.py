@@ -8,9 +8,10 @@ from kernelbook.render.tex_dialect import ROLE_COLOURS
 _RELATIONS = frozenset("=∝≈∼<>≤≥≠≡≔⟹⟺⇒⇔")
 _OPERATORS = frozenset("+−×⋅·⊗;,")
 _TALL = frozenset({"mfrac", "mtable", "munderover", "munder", "msqrt", "mroot"})
+_SCRIPTED = frozenset({"msub", "msup", "msubsup"})
 _ROLES = {f"color:#{colour};": role for role, colour in ROLE_COLOURS.items()}
 _ACCENTS = {"\u20d7": "→", "~": "˜", "^": "ˆ", "\u0302": "ˆ", **{sign: sign for sign in "¯ˆ˜ˇ˙¨˘"}}
-_NEEDS_MENDING = re.compile("[′″‴]|<mover|<munder|<mo[^>y]*>[(\\[{|]|color:#0102")
+_NEEDS_MENDING = re.compile("[′″‴]|<mover|<munder|<mo[^>y]*>[(\\[{|]|minsize|color:#0102")
 _SMALL = {
     "^": dict(zip("0123456789+−ni′″†∗", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿⁱ′″†∗", strict=True)),
     "_": dict(zip("0123456789+−=aeijkmnpstx", "₀₁₂₃₄₅₆₇₈₉₊₋₌ₐₑᵢⱼₖₘₙₚₛₜₓ", strict=True)),
@@ -61,6 +62,11 @@ def _mend_element(element: Element) -> None:
         del element[1]
     elif element.tag == "mover" and element[1].text in _ACCENTS:
         _mend_accent(element[0], element[1])
+    elif element.tag in _SCRIPTED and "minsize" in element[0].attrib:
+        # As in `\Bigr)^2`. Chromium sizes a bracket only if its parent is a row.
+        row = Element("mrow")
+        row.append(element[0])
+        element[0] = row
     elif _is_bracketed(element) and not any(_is_tall(inner) for inner in element.iter()):
         element[0].set("stretchy", "false")
         element[-1].set("stretchy", "false")
@@ -109,7 +115,7 @@ def _width(element: Element) -> float:
         return sum(columns.values())
     if element.tag in ("mfrac", "munder", "mover", "munderover"):
         return max(widths)
-    if element.tag in ("msub", "msup", "msubsup"):
+    if element.tag in _SCRIPTED:
         return widths[0] + 0.7 * max(widths[1:])
     return sum(widths)
 
@@ -145,7 +151,9 @@ def _runs(children: list[Element], marks: frozenset[str]) -> list[Element]:
         if depth == 0 and child.tag == "mspace" and _width(child):
             after_gap = True
         after_gap |= sign in marks and sign in (",", ";")
-        bracket = child[0] if child.tag in ("msup", "msub", "msubsup") else child
+        bracket = child[0] if child.tag in _SCRIPTED else child
+        if len(bracket) == 1 and "minsize" in bracket[0].attrib:
+            bracket = bracket[0]
         if bracket.tag == "mo":
             depth += (bracket.text in ("(", "[", "{")) - (bracket.text in (")", "]", "}"))
     return runs
