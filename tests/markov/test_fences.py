@@ -41,7 +41,7 @@ def test_each_written_step_names_its_rule(run):
         &= {INVERTED}. \end{{aligned}}""",
     )
     assert formula.claim.verdict == "proved"
-    assert rules(diagrams) == ["definition of t", "CONDIT", "definition of t", "comonoid laws"]
+    assert rules(diagrams) == ["definition of t", "CONDIT", "definition of t", "counit law"]
     assert len({link.drawing.height for link in diagrams.links}) == 1
 
 
@@ -85,13 +85,46 @@ def test_a_claim_rests_on_the_hypotheses_that_it_uses(run):
     assert run("check", "G = F")[0].claim.verdict == "refuted"
 
 
+def test_a_numbered_hypothesis_is_spelt_out_under_its_diagrams(run):
+    run("assume", r"e, k : X \to X, \quad k ; k = k, \quad e ; e = e")
+    _, diagrams, legend, *_ = run("check", "e ; e ; e = e")
+    assert rules(diagrams) == ["hypothesis H2"]
+    assert label_text(legend.text, "en") == "Hypothesis H2: e;e = e"
+
+
+def test_a_mark_states_determinism_without_words(run):
+    run("assume", r"d : X \to X \text{ deterministic}")
+    listed = run("check", r"d ; d \text{ deterministic}")[0].claim.rests_on
+    assert listed == [r"d : X \to X", r"d ; \Delta_{X} = \Delta_{X} ; (d \otimes d)"]
+
+
+def test_a_mark_says_when_it_needs_conditionals_that_nobody_named(run):
+    def methods(claim):
+        return " ".join(label_text(each, "en") for each in run("check", claim)[0].claim.methods)
+
+    run("assume", r"g, h : X \to X, \quad g =_{s ; M} h")
+    assert "must have conditionals" in methods("M ; g =_s M ; h")
+    assert "conditionals" not in methods("s ; M ; g = s ; M ; h")
+
+
+def test_a_counterexample_leaves_out_a_hypothesis_that_shares_only_the_prior(run):
+    run("assume", r"N : \Theta \to X, \quad e : \Theta \to \Theta, \quad M =_s N")
+    assert set(run("check", "s ; e = s")[0].claim.counterexample) == {r"\Theta", "s", "e"}
+    assert "N" in run("check", r"M \text{ deterministic}")[0].claim.counterexample
+
+
 @pytest.mark.parametrize(
     ("claim", "rule"),
     [
         ("M ; ! = !", "naturality of !"),
         (r"d ; \Delta = \Delta ; (d \otimes d)", "d is deterministic"),
         (r"\sigma_{X,X} ; \sigma = id", "symmetric monoidal laws"),
-        (r"\Delta_X ; (id \otimes !) = id", "comonoid laws"),
+        (r"\Delta_X ; (id \otimes !) = id", "counit law"),
+        (r"\Delta_X ; (id \otimes !) = \Delta ; (! \otimes id)", "counit law"),
+        (r"\Delta_X ; (\Delta \otimes id) = \Delta ; (id \otimes \Delta)", "coassociativity"),
+        (r"Δ_Θ ; (M \otimes id) ; \sigma = Δ ; (id \otimes M)", "cocommutativity"),
+        (r"\Delta_X ; (\Delta ⊗ id) ; (! ⊗ \sigma_{X,X}) = \Delta", "counit law, cocommutativity"),
+        (r"!_{X \otimes X} = !_X \otimes !_X", "Δ and ! of a product"),
         (r"Marg^1(t) = t ; (id \otimes !)", "definition of Marg"),
     ],
 )

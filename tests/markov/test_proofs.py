@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from functools import reduce
 from itertools import pairwise
 from operator import matmul, rshift
@@ -15,6 +16,7 @@ from kernelbook.markov import (
     Cocopy,
     Copy,
     Discard,
+    Equation,
     Identity,
     Named,
     Theory,
@@ -26,6 +28,7 @@ from kernelbook.markov import (
     prove,
 )
 from kernelbook.markov.graph import normal_form
+from kernelbook.markov.proof.lemmas import conjectures
 from kernelbook.markov.proof.readback import term_of
 from markov.random_terms import (
     BOXES,
@@ -88,8 +91,23 @@ TRUE = [
     (r"f ; g \text{ deterministic}", r"s;f;g;\Delta = s;\Delta;((f;g) \otimes (f;g))"),
     (r"f ; \Delta = \Delta ; (f \otimes f)", r"f ; c \text{ deterministic}"),
     (r"f = ! ; u", r"s ; \Delta ; (id \otimes f) = s \otimes u"),
+    ("", r"f^{\otimes 2} ; \sigma_{Y,Y} = \sigma_{X,X} ; (f \otimes f)"),
+    ("g =_{s;f} g'", "f ; g =_s f ; g'"),
+    ("g =_{e;f} g'", "f ; g =_e f ; g'"),
+    ("g =_{p_Y} g'", r"id \otimes g =_p id \otimes g'"),
+    ("s;f;Δ;(id ⊗ g) = s;f;Δ;(id ⊗ g'), f =_s f'", "f ; g =_s f' ; g'"),
+    ("f ; v =_s id", r"v =_{s;f} f^\dagger_s"),
+    ("f ; v =_s id", r"f ; f^\dagger_s =_s id"),
+    ("e ; e = id", r"e \text{ deterministic}"),
+    (r"f ; g \text{ deterministic}", r"f ; Δ ; (g ⊗ id) = Δ ; ((f ; g) ⊗ f)"),
 ]
 FALSE = [
+    ("g =_{s;f} g'", "f ; g =_r f ; g'"),
+    ("s ; f ; g = s ; f ; g'", "f ; g =_s f ; g'"),
+    ("f ; v =_s id", r"v = f^\dagger_s"),
+    ("s ; f ; v = s", r"v =_{s;f} f^\dagger_s"),
+    ("f ; v = id", r"f \text{ deterministic}"),
+    ("id_Y = ! ; s ; f", "s ; e = s ; f ; v"),
     ("", r"s ; \Delta = s \otimes s"),
     ("", r"f \text{ deterministic}"),
     ("", r"\sigma_{X,X} = id"),
@@ -203,11 +221,42 @@ def test_proofs_with_conditionals_hold_step_by_step_where_rows_have_zeros():
     assert rewritten >= 5
 
 
-def test_what_needs_more_than_condit_is_neither_proved_nor_refuted():
-    # True of stochastic matrices (positivity), but not in every Markov category.
-    known = theory(r"f ; g \text{ deterministic}")
-    claim = r"f ; \Delta ; (g \otimes id) = \Delta ; ((f ; g) \otimes f)"
-    assert known.check(claim, timeout=0.5).verdict == "undecided"
+def test_what_holds_only_of_finite_sets_is_neither_proved_nor_refuted():
+    known = Theory(r"e, k : X \to X, \quad e ; k = id")
+    assert known.check("k ; e = id", timeout=0.5).verdict == "undecided"
+
+
+def test_a_lemma_is_kept_only_if_condit_derives_it(monkeypatch):
+    def wishful(hypothesis, symbols):
+        for lemma, axiom in conjectures(hypothesis, symbols):
+            yield lemma, replace(axiom, right=axiom.left)
+
+    monkeypatch.setattr("kernelbook.markov.proof.prover.conjectures", wishful)
+    assert theory("g =_{s;f} g'").check("f ; g =_s f ; g'", timeout=0.5).verdict == "undecided"
+
+
+def test_hypotheses_are_taken_as_people_give_them():
+    e = Box("e", X, X)
+    assert prove(e >> e >> e, e, given=Equation(e >> e, e))
+    assert prove(e >> e >> e, e, given=[(e >> e, e)])
+    with pytest.raises(KernelbookError, match="pair of terms, not False"):
+        prove(e >> e >> e, e, given=[e >> e == e])
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda: Box(3, X, Y), "cannot name"),
+        (lambda: Identity(X).named(" "), "cannot name"),
+        (lambda: Identity(X) >> 3, "cannot join"),
+        (lambda: Identity(X) @ "f", "cannot join"),
+        (lambda: Theory().check(r"id_{\mathcal{X}} = id_{\mathbb{R}}"), "𝒳 → 𝒳, .* ℝ → ℝ"),
+        (lambda: Theory("f : X → X").term("((f^{⊗1000})^{⊗100})^{⊗1000}"), "a number up to"),
+    ],
+)
+def test_mistakes_are_named(mistake, message):
+    with pytest.raises(KernelbookError, match=message):
+        mistake()
 
 
 def test_a_counterexample_respects_a_hypothesis_that_shares_only_an_object():

@@ -4,6 +4,7 @@ A wire is a number. It has one source and any number of readers, so copying, dis
 swapping leave no trace, and the comonoid axioms hold by construction.
 """
 
+from collections import Counter
 from collections.abc import Container, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -81,6 +82,9 @@ class Symbols:
     def key(self, normal: Graph) -> Key:
         """The same for two normal forms of one type exactly when they are equal."""
         return tuple([(self(node.box), node.inputs) for node in normal.nodes]), normal.outputs
+
+    def census(self, graph: Graph) -> Counter[int]:
+        return Counter(self(node.box) for node in graph.nodes)
 
     def key_of(self, term: Term) -> Key:
         return self.key(normalize(graph_of(term, folded=self.folded)))

@@ -1,6 +1,8 @@
 """Terms as TeX, and TeX as plain text for messages."""
 
 import re
+import unicodedata
+from contextlib import suppress
 
 from kernelbook.markov.terms import (
     Box,
@@ -27,15 +29,35 @@ GREEK = dict(
     )
 )
 SIGNS = {"otimes": "⊗", "nabla": "∇", "dagger": "†", "mid": "|", "circ": "∘", "to": "→"}
+_FONTS = {
+    "mathbf": "BOLD",
+    "mathsf": "SANS-SERIF",
+    "mathcal": "SCRIPT",
+    "mathscr": "SCRIPT",
+    "mathbb": "DOUBLE-STRUCK",
+    "mathfrak": "FRAKTUR",
+}
 _SYMBOLS = {Identity: r"\mathrm{id}", Copy: r"\Delta", Discard: "{!}"}
 _DUALS = {Cocopy: r"\nabla", Codiscard: r"\text{¡}"}
 
 
 def plain(tex: str) -> str:
     """TeX as one would type it in a message: `\\Delta_{X}` is `Δ_X`."""
-    text = re.sub(r"\\(?:math[a-z]+|text|operatorname)\{([^{}]*)\}", r"\1", tex)
+    text = re.sub(r"\\(?:(math[a-z]+)|text|operatorname)\{([^{}]*)\}", _in_font, tex)
     text = re.sub(r"\\([A-Za-z]+)", lambda m: GREEK.get(m[1]) or SIGNS.get(m[1], m[0]), text)
     return re.sub(r"(?<![A-Za-z])\{(.)\}", r"\1", text)
+
+
+def _in_font(styled: re.Match[str]) -> str:
+    """A letter keeps its font, since X and 𝒳 are different names."""
+    font, text = styled.groups()
+    if font in _FONTS and re.fullmatch("[A-Za-z]", text):
+        letter = f"{'CAPITAL' if text.isupper() else 'SMALL'} {text}"
+        # Letters such as ℝ and ℭ were in Unicode before the rest, under shorter names.
+        for style in (f"MATHEMATICAL {_FONTS[font]}", _FONTS[font], "BLACK-LETTER"):
+            with suppress(KeyError):
+                return unicodedata.lookup(f"{style} {letter}")
+    return text
 
 
 def term_tex(term: Term) -> str:

@@ -17,6 +17,7 @@ from kernelbook.document import (
 from kernelbook.markov.drawing.canvas import Direction
 from kernelbook.markov.drawing.layers import TooLargeToDraw
 from kernelbook.markov.drawing.pictures import drawings
+from kernelbook.markov.proof.equations import deterministic
 from kernelbook.markov.proof.prover import Proof
 from kernelbook.markov.proof.rules import definitions_between, joined
 from kernelbook.markov.terms import Box, Named, Term, parts
@@ -41,6 +42,8 @@ def claim_of(proofs: Sequence[Proof]) -> Claim:
             Phrase("markov.by_rewriting" if rewritten else "markov.by_normal_form"),
             Phrase("markov.rules", (joined(names),)),
         ]
+        if any(rule.needs_conditionals for proof in proofs for rule, _ in proof.rewrites):
+            claim.methods.append(Phrase("markov.needs_conditionals"))
     elif example := worst.counterexample:
         claim.methods = [Phrase("markov.by_tables")]
         claim.counterexample, claim.evidence = example.values, example.exhibits()
@@ -59,8 +62,12 @@ def chain_exhibits(
         written.append((proof.equation.right, relation, _summary(proof)))
     runs = _runs(proofs) if all(proofs) else []
     outright = all(proof.equation.almost_surely is None for proof in proofs)
+    legend = [
+        Paragraph(Phrase("markov.hypothesis_is", (number, f"${tex}$")))
+        for number, tex in _hypotheses([proof for proof in proofs if proof]).items()
+    ]
     try:
-        exhibits: list[Exhibit] = [_diagrams(written, direction, flag)]
+        exhibits: list[Exhibit] = [_diagrams(written, direction, flag), *legend]
         if outright and sum(map(len, runs)) == len(written):
             return exhibits
         title = Phrase("markov.proof" if outright else "markov.proof_by_joints")
@@ -68,7 +75,9 @@ def chain_exhibits(
     except TooLargeToDraw:
         return [Paragraph(Phrase("markov.too_large"))]
     if shown and details:
-        exhibits = [] if outright else [*exhibits, Paragraph(title)]
+        if outright:
+            return [*details, *legend]
+        exhibits.append(Paragraph(title))
     return [*exhibits, *details]
 
 
@@ -113,12 +122,7 @@ def _foundations(proofs: Sequence[Proof]) -> list[str]:
     hypotheses = [used for proof in proofs for used in proof.uses]
     equations = [*(proof.equation for proof in proofs), *hypotheses]
     inside = [part for each in equations for side in each.sides for part in parts(side)]
-    types = [
-        rf"{part.name} : {part.dom.tex} \to {part.cod.tex}"
-        + r" \text{ deterministic}" * part.deterministic
-        for part in inside
-        if isinstance(part, Box)
-    ]
+    types = [line for part in inside if isinstance(part, Box) for line in _declaration(part)]
     if len(types := list(dict.fromkeys(types))) > MAX_LISTED:
         types[MAX_LISTED:] = [r"\ldots"]
     definitions = [
@@ -126,9 +130,17 @@ def _foundations(proofs: Sequence[Proof]) -> list[str]:
         for part in inside
         if isinstance(part, Named) and (body := part.body.tex) != part.name
     ]
-    numbered = [
-        rf"\text{{(H{proof.hypotheses.index(used) + 1})}}\ {used.tex}"
-        for proof in proofs
-        for used in proof.uses
-    ]
+    numbered = [rf"\text{{({number})}}\ {tex}" for number, tex in _hypotheses(proofs).items()]
     return list(dict.fromkeys([*types, *definitions, *numbered]))
+
+
+def _declaration(box: Box) -> list[str]:
+    """Determinism is given by its equation, which reads the same in every language."""
+    signature = rf"{box.name} : {box.dom.tex} \to {box.cod.tex}"
+    return [signature, deterministic(box).tex] if box.deterministic else [signature]
+
+
+def _hypotheses(proofs: Sequence[Proof]) -> dict[str, str]:
+    """The TeX of each hypothesis that was used, by its number on the page."""
+    used = {proof.hypotheses.index(each) + 1: each for proof in proofs for each in proof.uses}
+    return {f"H{number}": used[number].tex for number in sorted(used)}

@@ -108,12 +108,10 @@ class Term(Showable):
     __hash__ = object.__hash__
 
     def __rshift__(self, other: "Term") -> "Term":
-        return Compose(self, other) if isinstance(other, Term) else NotImplemented
+        return Compose(self, _term(other))
 
     def __matmul__(self, other: "Term | Object") -> "Term":
-        if isinstance(other, Object):
-            return Tensor(self, Identity(other))
-        return Tensor(self, other) if isinstance(other, Term) else NotImplemented
+        return Tensor(self, Identity(other) if isinstance(other, Object) else _term(other))
 
     def __rmatmul__(self, other: Object) -> "Term":
         return Tensor(Identity(other), self) if isinstance(other, Object) else NotImplemented
@@ -141,9 +139,24 @@ class Term(Showable):
         return draw(self).exhibit()
 
 
+def _term(value: Any) -> Term:
+    if not isinstance(value, Term):
+        raise KernelbookError(
+            f"cannot join a term and a value of type {type(value).__name__}; make it a Box, "
+            "or give the term a value with `evaluate`"
+        )
+    return value
+
+
 def _object(value: Any) -> Object:
     if not isinstance(value, Object):
         raise KernelbookError(f'{value!r} is not an object; make one with Object("X")')
+    return value
+
+
+def _name(value: Any) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise KernelbookError(f'{value!r} cannot name a morphism; give TeX, such as "f_1"')
     return value
 
 
@@ -151,7 +164,7 @@ class Box(Term):
     """A generator. Boxes with one name and type are one morphism, run anew at each use."""
 
     def __init__(self, name: str, dom: Object, cod: Object, *, deterministic: bool = False) -> None:
-        self.name, self.dom, self.cod = name, _object(dom), _object(cod)
+        self.name, self.dom, self.cod = _name(name), _object(dom), _object(cod)
         self.deterministic = deterministic
 
     def __hash__(self) -> int:
@@ -178,7 +191,7 @@ class Named(Term):
     """An abbreviation: equal to `body`, and drawn as one box until it is unfolded."""
 
     def __init__(self, name: str, body: Term) -> None:
-        self.name, self.body, self.dom, self.cod = name, body, body.dom, body.cod
+        self.name, self.body, self.dom, self.cod = _name(name), body, body.dom, body.cod
 
 
 class Identity(Term):
@@ -249,39 +262,38 @@ class Free:
         return Conditional(joint, given)
 
 
+def _inner(term: Term) -> list[Term]:
+    if isinstance(term, Compose):
+        return [term.first, term.second]
+    if isinstance(term, Tensor):
+        return [term.left, term.right]
+    if isinstance(term, Named):
+        return [term.body]
+    return [term.joint] if isinstance(term, Conditional) else []
+
+
 def parts(term: Term) -> Iterator[Term]:
     """Each distinct part of a term once, with those inside definitions and conditionals."""
     seen: set[int] = set()
     pending = [term]
     while pending:
-        if id(part := pending.pop()) in seen:
-            continue
-        seen.add(id(part))
-        yield part
-        if type(part) is Compose:
-            pending += part.second, part.first
-        elif type(part) is Tensor:
-            pending += part.right, part.left
-        elif type(part) is Named:
-            pending.append(part.body)
-        elif type(part) is Conditional:
-            pending.append(part.joint)
+        if id(part := pending.pop()) not in seen:
+            seen.add(id(part))
+            yield part
+            pending += reversed(_inner(part))
 
 
-def bottom_up(term: Term, unfolds: Callable[[Named], bool]) -> Iterator[tuple[Term, list[Term]]]:
+def bottom_up(
+    term: Term, opens: Callable[[Named | Conditional], bool]
+) -> Iterator[tuple[Term, list[Term]]]:
     """Each distinct part of a term with its own parts, which come before it."""
     done: set[int] = set()
     pending = [term]
     while pending:
-        part, inner = pending[-1], []
-        if isinstance(part, Compose):
-            inner = [part.first, part.second]
-        elif isinstance(part, Tensor):
-            inner = [part.left, part.right]
-        elif isinstance(part, Named) and unfolds(part):
-            inner = [part.body]
+        part = pending[-1]
+        inner = [] if isinstance(part, Named | Conditional) and not opens(part) else _inner(part)
         if missing := [each for each in inner if id(each) not in done]:
-            pending += missing
+            pending += reversed(missing)
         elif id(pending.pop()) not in done:
             done.add(id(part))
             yield part, inner

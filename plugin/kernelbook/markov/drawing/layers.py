@@ -100,7 +100,7 @@ def _heights(term: Term, unfold: bool) -> dict[int, int]:
         return len(_rows(part, [Wire(name) for name in part.dom.names]))
 
     heights: dict[int, int] = {}
-    for part, inner in bottom_up(term, lambda named: unfold):
+    for part, inner in bottom_up(term, lambda part: unfold and isinstance(part, Named)):
         below = [heights[id(each)] for each in inner]
         heights[id(part)] = (
             (max if isinstance(part, Tensor) else sum)(below) if inner else leaf(part)

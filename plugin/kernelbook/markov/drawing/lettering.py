@@ -14,7 +14,7 @@ from kernelbook.document.drawing import Glyphs
 
 _SCRIPT = 0.72
 _SPACES = {
-    "∣": (0.17, 0.17),
+    "∣": (0.28, 0.28),
     "⊗": (0.17, 0.17),
     "∘": (0.17, 0.17),
     ";": (0.14, 0.14),

@@ -32,7 +32,9 @@ def draw(
 ) -> Picture:
     """Terms side by side, over their `titles` (TeX). A name alone is drawn with its definition."""
     if not terms or not all(isinstance(term, Term) for term in terms):
-        raise KernelbookError("draw takes one or more terms, such as Box('f', X, Y)")
+        raise KernelbookError(
+            "draw takes one or more terms, such as Box('f', X, Y); for a channel, use its .draw()"
+        )
     shown = list(terms)
     if len(terms) == 1:
         while isinstance(last := shown[-1], Named):

@@ -53,7 +53,7 @@ class Arithmetic:
         return np.asarray(array < 0, bool)
 
     def equal(self, left: Array, right: Array) -> bool:
-        return np.allclose(left, right, rtol=1e-9, atol=1e-15)
+        return np.allclose(left, right, rtol=1e-9, atol=np.finfo(float).tiny)
 
     def tidy(self, array: Array) -> Array:
         return array
@@ -89,6 +89,9 @@ class Rationals(Arithmetic):
         # FLINT puts each row over one denominator, which saves a gcd for each entry.
         ones = fmpq_mat(array.shape[1], 1, [1] * array.shape[1])
         return np.fromiter((fmpq_mat(array.tolist()) * ones).entries(), object)
+
+    def divide(self, rows: Array, masses: Array) -> Array:
+        return np.asarray(rows * (1 / masses)[:, None])  # FLINT multiplies faster than it divides
 
     def equal(self, left: Array, right: Array) -> bool:
         return bool((left == right).all())

@@ -13,7 +13,7 @@ from kernelbook.markov.models.ordering import elimination_order
 Factor = tuple[Sequence[int], Array]
 
 # Up to here one call of `einsum` beats reshaping for matrix products.
-_SMALL_TABLE, _FEW_TABLES = 512, 16
+_SMALL_TABLE, _FEW_TABLES = 2048, 16
 
 
 def check_size(entries: int, arithmetic: Arithmetic) -> None:

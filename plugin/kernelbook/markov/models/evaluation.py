@@ -18,6 +18,7 @@ from kernelbook.markov.terms import (
     Swap,
     Tensor,
     Term,
+    bottom_up,
 )
 
 
@@ -29,11 +30,13 @@ def evaluate(term: Term, values: Mapping[Any, Any], *, model: Any = None) -> Any
     """
     if not isinstance(term, Term):
         raise ModelError(f"evaluate takes a term made of boxes, not a {type(term).__name__}")
-    parts = _bottom_up(term)
-    functor = _Functor(values, [part for part in parts if isinstance(part, Box)], model)
+    if not isinstance(values, Mapping):
+        raise ModelError("give the values as a dict: {box: channel}")
+    parts = list(bottom_up(term, lambda _: True))
+    functor = _Functor(values, [part for part, _ in parts if isinstance(part, Box)], model)
     done: dict[int, Any] = {}
-    for part in parts:
-        done[id(part)] = functor.apply(part, [done[id(child)] for child in _children(part)])
+    for part, inner in parts:
+        done[id(part)] = functor.apply(part, [done[id(each)] for each in inner])
     return done[id(term)]
 
 
@@ -132,31 +135,3 @@ def _default_model(values: Mapping[Any, Any]) -> Any:
 
     real = any(isinstance(value, Euclidean) for value in values.values())
     return GaussianChannel if real else Channel
-
-
-def _children(term: Term) -> tuple[Term, ...]:
-    match term:
-        case Compose():
-            return term.first, term.second
-        case Tensor():
-            return term.left, term.right
-        case Named():
-            return (term.body,)
-        case Conditional():
-            return (term.joint,)
-    return ()
-
-
-def _bottom_up(term: Term) -> list[Term]:
-    """Each distinct part once, after its own parts."""
-    parts: list[Term] = []
-    seen: set[int] = set()
-    pending = [(term, False)]
-    while pending:
-        part, expanded = pending.pop()
-        if expanded:
-            parts.append(part)
-        elif id(part) not in seen:
-            seen.add(id(part))
-            pending += [(part, True), *((child, False) for child in reversed(_children(part)))]
-    return parts

@@ -2,16 +2,9 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from numbers import Rational
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from kernelbook.document.labels import format_number, tex_of
-
-
-@Rational.register
-class _Reduced(NamedTuple):
-    numerator: int
-    denominator: int
 
 
 def _closed(operation: Callable[..., Any]) -> Any:
@@ -37,7 +30,9 @@ class Exact(Fraction):
     @classmethod
     def in_lowest_terms(cls, numerator: int, denominator: int) -> Self:
         """Skips the search for a common factor, which dominates the time for long numbers."""
-        return cls(_Reduced(numerator, denominator))  # type: ignore[call-overload,no-any-return]
+        made: Any = object.__new__(cls)  # `Fraction` has no public way to do so
+        made._numerator, made._denominator = numerator, denominator
+        return made  # type: ignore[no-any-return]
 
     def __repr__(self) -> str:
         return str(self)

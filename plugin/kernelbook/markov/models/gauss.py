@@ -25,7 +25,8 @@ from kernelbook.markov.models.matrix_tex import affine_tex, matrix_tex
 from kernelbook.markov.models.morphism import Morphism
 from kernelbook.markov.models.spaces import Wires
 
-_TOLERANCE = 1e-9  # how closely floats must agree to be equal, or to meet a constraint
+_TOLERANCE = 1e-9  # how closely floats must agree to be equal
+_ON_SUPPORT = 1e-11  # and to meet a constraint
 
 
 class Euclidean(Wires):
@@ -186,9 +187,11 @@ class GaussianChannel(Morphism[Euclidean]):
         covariances = left.covariance(arithmetic), right.covariance(arithmetic)
         if arithmetic is not FLOAT:
             return arithmetic.equal(left.mean, right.mean) and arithmetic.equal(*covariances)
-        # Each output is compared on its own scale: its largest coefficient, or its spread.
-        scale = np.maximum(abs(left.mean).max(axis=1), covariances[0].diagonal() ** 0.5)
-        close = abs(left.mean - right.mean) <= _TOLERANCE * scale[:, None]
+        # Each output is compared on its own scale: its largest slope, or its spread. A large
+        # offset must not hide a difference between slopes.
+        sizes = np.maximum(abs(left.mean), abs(right.mean))
+        scale = np.maximum(sizes[:, :-1].max(axis=1, initial=0), covariances[0].diagonal() ** 0.5)
+        close = abs(left.mean - right.mean) <= _TOLERANCE * np.maximum(sizes, scale[:, None])
         return bool(close.all()) and _agree(*covariances, FLOAT)
 
     def _affine(self, arithmetic: Arithmetic) -> Affine:
@@ -219,7 +222,7 @@ class GaussianChannel(Morphism[Euclidean]):
             rows = product(value.mean, arguments, arithmetic, rounding)
             rows[:, used : (used := used + len(value.variances))] = value.loadings
             store(outputs, box.cod, rows)
-            conditions = product(value.constraints, arguments, arithmetic, _TOLERANCE)
+            conditions = product(value.constraints, arguments, arithmetic, _ON_SUPPORT)
             for row, space in zip(conditions, value.observed, strict=True):
                 if (support := arithmetic.support(row)).any():
                     # Noise across a constraint breaks it almost surely: 1 = 0.

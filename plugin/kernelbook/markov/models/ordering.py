@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from heapq import heapify, heappop, heappush
 
 # A table of up to this many bits costs little more than the call that makes it.
-_CHEAP_BITS = 8
+_CHEAP_BITS = 10
 # No table of this many bits fits in memory, so the rest of the order no longer matters.
 _HOPELESS_BITS = 64
 
@@ -83,8 +83,9 @@ class _Graph:
         return near
 
     def count_fill(self) -> None:
-        for variable, near in self.neighbours.items():
-            links = sum([len(near & self.neighbours[other]) for other in near])
+        neighbours = self.neighbours
+        for variable, near in neighbours.items():
+            links = sum([len(near & neighbours[other]) for other in near])
             self.fill[variable] = (len(near) ** 2 - links) // 2
 
     def fill_first(self, variable: int) -> float:
@@ -105,7 +106,11 @@ class _Graph:
                     fill[one] += len(neighbours[one]) - 1 - len(shared)
                     weight[one] += bits[another]
                     neighbours[one].add(another)
+        size = len(near)
+        neighbours.pop(variable).remove(variable)
         for other in near:
-            fill[other] -= len(neighbours[other]) - len(near)
-        self.remove(variable)
+            theirs = neighbours[other]
+            fill[other] -= len(theirs) - size
+            theirs.remove(variable)
+            weight[other] -= bits[variable]
         return changed

@@ -40,6 +40,8 @@ class Relation(Tabular):
     @classmethod
     def support(cls, channel: Tabular, *, name: Any = None) -> Any:
         """The relation of the outputs to which a channel gives positive probability."""
+        if not isinstance(channel, Tabular):
+            raise ModelError(f"only a finite Channel has a support, not {type(channel).__name__}")
         made = cls._of_table(channel.dom, channel.cod, channel._table(BOOLEAN), BOOLEAN)
         made.name = name
         made._mark_arbitrary(channel._arbitrary_rows(), lambda row: (channel, row))

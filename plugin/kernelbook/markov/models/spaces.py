@@ -75,7 +75,9 @@ class Wires:
         return (self,) if self._factors is None else self._factors
 
     def __matmul__(self, other: Self) -> Self:
-        return self.product((self, other)) if type(other) is type(self) else NotImplemented
+        if isinstance(other, Wires) and type(other) is not type(self):
+            raise ModelError(f"{self!r} and {other!r} belong to different models; use one kind")
+        return self.product((self, other)) if isinstance(other, Wires) else NotImplemented
 
     def __eq__(self, other: object) -> bool:
         if self is other:

@@ -16,16 +16,17 @@ from kernelbook.markov.models.arithmetic import (
     converted,
 )
 from kernelbook.markov.models.contraction import Factor, check_size, contract, restricted
-from kernelbook.markov.models.errors import ImpossibleObservation
+from kernelbook.markov.models.errors import ImpossibleObservation, ModelError
 from kernelbook.markov.models.grids import plain_table, table_of
 from kernelbook.markov.models.morphism import Morphism
+from kernelbook.markov.models.rows import rows_in_order
 from kernelbook.markov.models.spaces import Space
 
 # Tables sum to at most one at every stage, so underflow costs about 1e-308 in absolute terms. That
 # is harmless unless the result is then divided by a mass below this.
 _SAFE_MASS = 1e-100
 _SMALL_TABLE = 2**16
-_ARBITRARY = "arbitrary rows"
+_ARBITRARY, _BY_WIRE = "arbitrary rows", "by wire"
 
 # A morphism in a diagram, with the numbers of its input and output wires.
 Placed = tuple["Tabular", tuple[int, ...], tuple[int, ...]]
@@ -40,14 +41,15 @@ class Tabular(Morphism[Space]):
     _cause: Callable[[int], Row | str]  # why a row of a conditional is arbitrary
 
     @classmethod
-    def deterministic(
-        cls, dom: Space, cod: Space, function: Callable[..., Any], *, name: Any = None
-    ) -> Self:
-        """The morphism of a function, which takes one argument for each factor of `dom`."""
+    def deterministic(cls, dom: Space, cod: Space, function: Any, *, name: Any = None) -> Self:
+        """The morphism of a function of the input's labels, or of a dict or list of outcomes."""
         dom, cod = cls._space(dom), cls._space(cod)
-        columns = [cod.index(function(*dom.labels_at(row))) for row in range(dom.size)]
         made = cls._blank(dom, cod, cls._arithmetic)
         check_size(dom.size * cod.size, made._arithmetic)
+        outcomes = rows_in_order(dom, function)
+        if not isinstance(outcomes, list | tuple) or len(outcomes) != dom.size:
+            raise ModelError(f"give a function, or one outcome for each of the inputs of {dom}")
+        columns = [cod.index(outcome) for outcome in outcomes]
         table = made._arithmetic.full((dom.size, cod.size), made._arithmetic.zero)
         table[np.arange(dom.size), columns] = made._arithmetic.one
         made._values[made._arithmetic], made.name = table, name
@@ -151,6 +153,14 @@ class Tabular(Morphism[Space]):
         """The entries in the table's order, but in whatever shape took no copy."""
         return self._computed(arithmetic, lambda morphism: morphism._evaluate(arithmetic))
 
+    def _by_wire(self, arithmetic: Arithmetic) -> Array:
+        """The entries with an axis for each wire. A network asks for this at every query."""
+        table: Array | None = self._values.get(key := (arithmetic, _BY_WIRE))
+        if table is None:
+            table = self._tensor(arithmetic).reshape(self.dom.shape + self.cod.shape)
+            self._values[key] = table
+        return table
+
     def _evaluate(self, arithmetic: Arithmetic) -> Array:
         if self._diagram is None:
             return converted(self._values[self._arithmetic], self._arithmetic, arithmetic)
@@ -213,12 +223,7 @@ class Tabular(Morphism[Space]):
 def factors_of(
     boxes: Sequence[Placed], arithmetic: Arithmetic, fixed: Mapping[int, int]
 ) -> list[Factor]:
-    return [
-        restricted(
-            ins + outs, box._tensor(arithmetic).reshape(box.dom.shape + box.cod.shape), fixed
-        )
-        for box, ins, outs in boxes
-    ]
+    return [restricted(ins + outs, box._by_wire(arithmetic), fixed) for box, ins, outs in boxes]
 
 
 def first_arbitrary_row(

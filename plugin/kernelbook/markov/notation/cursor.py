@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from kernelbook.document import KernelbookError
-from kernelbook.markov.notation.tokens import Token
+from kernelbook.markov.notation.tokens import MAX_LENGTH, Token
 from kernelbook.markov.printing import plain
 from kernelbook.markov.terms import UNIT, Object
 
@@ -18,6 +18,7 @@ _REMEDIES = {
     r"\forall": "drop it: a claim is about all the morphisms that `markov assume` declares",
     r"\exists": r"name the witness, such as \mathrm{Condit}(s)",
     "a.s.": r"name the state, as in `f =_{s\text{-a.s.}} g`",
+    "digit": "write the unit object as I, and put braces around a script of several digits",
     "text": r"words can only say `f \text{ deterministic}` or `f =_{s\text{-a.s.}} g`",
 }
 _UNITS = ("I", r"\mathrm{I}", r"\mathbf{1}", r"\mathbb{1}", r"\mathbf{I}")
@@ -33,6 +34,18 @@ class Name(NamedTuple):
     @property
     def tex(self) -> str:
         return self.base + _script("_", self.sub) + _script("^", self.sup)
+
+    def power(self, size: int) -> int | None:
+        """The 3 of `^{⊗3}`, on something that takes `size` wires or characters to write out."""
+        if [token.kind for token in self.sup[:1]] != ["⊗"]:
+            return None
+        digits, most = tex_of(self.sup[1:]), min(MAX_POWER, MAX_LENGTH // max(size, 1))
+        if not (digits.isdecimal() and len(digits) < 10 and int(digits) <= most):
+            raise KernelbookError(
+                f"cannot read the power in `{plain(self.tex)}`; give a number up to {most}",
+                offset=self.token.line,
+            )
+        return int(digits)
 
 
 def tex_of(tokens: list[Token]) -> str:
@@ -145,17 +158,16 @@ class Cursor:
                 rf"or `\mathrm{{{word}}}` for one object",
                 offset=name.token.line,
             )
-        count, exponent = 1, tex_of(name.sup)
-        if (digits := exponent.removeprefix(r"\otimes")).isdigit():
-            if digits == exponent or int(digits) > MAX_POWER:
-                raise KernelbookError(
-                    f"cannot read the object `{plain(name.tex)}`; write a power as "
-                    rf"X^{{\otimes 2}}, up to {MAX_POWER}, or number objects with a subscript",
-                    offset=name.token.line,
-                )
-            count, name = int(digits), name._replace(sup=[])
-        one = UNIT if name.tex in _UNITS else self.objects.get(name.tex, Object(name.tex))
-        return Object(*one.names * count)
+        if tex_of(name.sup).isdigit():
+            raise KernelbookError(
+                f"cannot read the object `{plain(name.tex)}`; write a power as "
+                r"X^{\otimes 2}, or number objects with a subscript",
+                offset=name.token.line,
+            )
+        base = (name._replace(sup=[]) if name.power(1) is not None else name).tex
+        one = UNIT if base in _UNITS else self.objects.get(base, Object(base))
+        count = name.power(len(one))
+        return one if count is None else Object(*one.names * count)
 
     def object_list(self) -> list[Object]:
         """All that is left, as objects between commas. `A, (X, Y)` gives three."""

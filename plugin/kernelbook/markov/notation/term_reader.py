@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import reduce
+from operator import matmul
 
 from kernelbook.document import KernelbookError, suggest
 from kernelbook.markov.combinators import condit, convs, marg
@@ -198,7 +200,10 @@ class TermReader:
         return Named(shown, marg(argument, kept))
 
     def _abbreviation(self, term: Term, name: Name) -> Term:
-        """`s_X`, `s_{Y|X}`, `s_{|X}` or `f^†_s`."""
+        """`s_X`, `s_{Y|X}`, `s_{|X}`, `f^†_s` or `f^{⊗3}`."""
+        size = len(term.dom) + len(term.cod) + len(name.base)
+        if not name.sub and (count := name.power(size)) is not None:
+            return reduce(matmul, [term] * count) if count else Identity()
         if [token.kind for token in name.sup] == ["†"]:
             if not name.sub:
                 raise KernelbookError(

@@ -16,12 +16,11 @@ MAX_SHOWN = 12  # tables in a message or a page; `values` has them all
 
 
 class Counterexample:
-    """Tables under which the first of `equations` fails and the others hold."""
+    """Tables under which `claim` fails and every hypothesis holds. Those given here are shown."""
 
-    def __init__(self, tables: Tables, equations: Sequence[Equation]) -> None:
-        self._tables = tables
-        self.claim, *self.hypotheses = equations
-        sides = [side for equation in equations for side in equation.sides]
+    def __init__(self, tables: Tables, claim: Equation, hypotheses: Sequence[Equation]) -> None:
+        self._tables, self.claim, self.hypotheses = tables, claim, list(hypotheses)
+        sides = [side for equation in (claim, *hypotheses) for side in equation.sides]
         boxes = {tables.symbols(p): p for side in sides for p in parts(side) if isinstance(p, Box)}
         self._entries: list[tuple[Term, Table, set[Point]]] = [
             (box, tables[box], set()) for box in boxes.values()

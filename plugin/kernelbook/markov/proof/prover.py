@@ -11,6 +11,7 @@ from kernelbook.document import Exhibit, KernelbookError, Phrase, Showable, Verd
 from kernelbook.markov.graph import Symbols, normal_form
 from kernelbook.markov.proof.counterexample import Counterexample
 from kernelbook.markov.proof.equations import Equation
+from kernelbook.markov.proof.lemmas import conjectures
 from kernelbook.markov.proof.refuter import refute
 from kernelbook.markov.proof.rewriting import Rule
 from kernelbook.markov.proof.rules import condit_rule, conditionals, hypothesis_rule
@@ -22,6 +23,7 @@ TIMEOUT = 10.0
 # Work is counted and not timed, so that a verdict does not depend on the machine.
 _ROUNDS, _TRIALS, _MOVES = 40, 15, 1500
 _FREE_TRIALS = 100
+_ROUNDS_BEFORE_LEMMAS = 2  # a proof that needs no further conditional holds more widely
 _MANY_BOXES = 400  # past this, working out a table costs more than searching
 
 T = TypeVar("T")
@@ -77,13 +79,24 @@ def prove(
     left: Term,
     right: Term,
     *,
-    given: Iterable[Equation | tuple[Term, Term]] = (),
+    given: Equation | Iterable[Equation | tuple[Term, Term]] = (),
     almost_surely: Term | None = None,
     timeout: float = TIMEOUT,
 ) -> Proof:
     """Whether `left = right` follows from the Markov axioms, CONDIT and the equations `given`."""
-    hypotheses = [each if isinstance(each, Equation) else Equation(*each) for each in given]
+    hypotheses = list(map(_hypothesis, [given] if isinstance(given, Equation) else given))
     return decide(Equation(left, right, almost_surely), hypotheses, time.monotonic() + timeout)
+
+
+def _hypothesis(given: object) -> Equation:
+    if isinstance(given, tuple | list) and len(given) == 2:
+        return Equation(*given)
+    if not isinstance(given, Equation):
+        raise KernelbookError(
+            f"a hypothesis is an Equation or a pair of terms, not {given!r}; "
+            "write given=[(left, right)], since == gives only True or False"
+        )
+    return given
 
 
 def equal(left: Term, right: Term) -> bool:
@@ -107,22 +120,25 @@ def decide(claim: Equation, hypotheses: Sequence[Equation], deadline: float) -> 
         return Proof(claim, "proved")
     terms = [side for equation in (claim, *hypotheses) for side in equation.sides]
     chosen = list(conditionals(terms, symbols).values())
-    rules = [hypothesis_rule(each, number) for number, each in enumerate(hypotheses, 1)]
-    rules += [condit_rule(box, name) for box, name in chosen]
+    assumed = [hypothesis_rule(each, number) for number, each in enumerate(hypotheses, 1)]
+    rules = [*assumed, *(condit_rule(box, name) for box, name in chosen)]
     examples = refute(claim, hypotheses, symbols, deadline)
     is_small = len(start.nodes) + len(goal.nodes) <= _MANY_BOXES
     if not rules:  # the normal form is complete, so the tables only illustrate its answer
         trials = _FREE_TRIALS if is_small else 0
         return Proof(claim, "refuted", counterexample=_first(examples, trials, deadline))
 
-    paths = search(start, goal, rules, symbols)
-    for round_ in range(_ROUNDS):
+    searches = [search(start, goal, rules, symbols)]
+    for round_ in range(1, _ROUNDS + 1):
         if example := _first(examples, _TRIALS if is_small else 1, deadline):
             return Proof(claim, "refuted", counterexample=example, hypotheses=hypotheses)
-        if path := _first(paths, _MOVES, deadline):
-            return Proof(claim, "proved", path, hypotheses=hypotheses)
-        if round_ == 0 and _add_congruences(chosen, rules, symbols, deadline):
-            paths = search(start, goal, rules, symbols)
+        for paths in searches:
+            if path := _first(paths, _MOVES, deadline):
+                return Proof(claim, "proved", path, hypotheses=hypotheses)
+        if round_ == 1 and (more := _congruences(chosen, rules, symbols, deadline)):
+            searches = [search(start, goal, rules := rules + more, symbols)]
+        if round_ == _ROUNDS_BEFORE_LEMMAS and (more := _lemmas(assumed, symbols, deadline)):
+            searches.append(search(start, goal, rules + more, symbols))
     return Proof(claim, "undecided")
 
 
@@ -134,15 +150,26 @@ def _first(attempts: Iterator[T | None], most: int, deadline: float) -> T | None
     return None
 
 
-def _add_congruences(
+def _congruences(
     chosen: list[tuple[Conditional, Term]], rules: list[Rule], symbols: Symbols, deadline: float
-) -> bool:
+) -> list[Rule]:
     """Condit is a function: where two joints are proved equal, so are their conditionals."""
-    known = len(rules)
+    found: list[Rule] = []
     for (one, name), (other, other_name) in combinations(chosen, 2):
         if (one.given, one.dom, one.cod) == (other.given, other.dom, other.cod):
-            paths = search(normal_form(one.joint), normal_form(other.joint), rules, symbols)
+            paths = search(normal_form(one.joint), normal_form(other.joint), rules + found, symbols)
             if path := _first(paths, _MOVES, deadline):
                 uses = tuple(used for rule, _ in path for used in rule.uses)
-                rules.append(Rule(Phrase("markov.congruence"), name, other_name, uses))
-    return len(rules) > known
+                found.append(Rule(Phrase("markov.congruence"), name, other_name, uses))
+    return found
+
+
+def _lemmas(hypotheses: list[Rule], symbols: Symbols, deadline: float) -> list[Rule]:
+    """The conjectures that follow from their hypothesis and one instance of CONDIT."""
+    found = []
+    for hypothesis in hypotheses:
+        for lemma, condit in conjectures(hypothesis, symbols):
+            paths = search(lemma.pattern, lemma.result, [hypothesis, condit], symbols)
+            if _first(paths, _MOVES, deadline):
+                found.append(lemma)
+    return found

@@ -1,7 +1,7 @@
 """A seeded search for small tables that satisfy every hypothesis and break the claim."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from itertools import count
 from random import Random
@@ -13,7 +13,8 @@ from kernelbook.markov.proof.tables import ONE, Point, Row, Table, Tables, TooLa
 from kernelbook.markov.terms import Box, parts
 
 REPAIRS = 40  # changes of one row, to make the hypotheses hold
-_TRIALS_FOR_EACH_SIZE = 10
+_TRIALS_FOR_EACH_SIZE, _DRAWS_OF_SIZES = 10, 4
+_CONSTANT = 0.15  # the share of repairs that change every row
 _FINEST = 100  # denominator; putting e ; e for e over and over would square it each time
 
 
@@ -51,24 +52,24 @@ def refute(
     goal = _Constraint(claim, symbols)
     constraints = [_Constraint(hypothesis, symbols) for hypothesis in hypotheses]
     # A hypothesis on other objects holds once those have one point each.
-    constraints = _connected(goal, constraints, "objects")
-    near = _connected(goal, constraints, "boxes")
+    constraints = _connected(goal, constraints, _shares_object)
+    near = _connected(goal, constraints, _shares_box)
     far = [constraint for constraint in constraints if constraint not in near]
     objects = sorted({name for each in (goal, *constraints) for name in each.objects})
     boxes = _boxes([goal, *near])
     random = Random(0)
+    sizes = _sizes(objects, random)
     for trial in count():
         if trial % _TRIALS_FOR_EACH_SIZE == 0:
-            sizes = _sizes(objects, trial // _TRIALS_FOR_EACH_SIZE, random)
-            tables = Tables(sizes, symbols, deadline)
+            tables = Tables(next(sizes), symbols, deadline)
             far_hold = False
         try:
             if not far_hold:
                 tables.choice = trial
                 far_hold = _satisfy(tables, far, _boxes(far), trial, random)
             if far_hold and _satisfy(tables, near, boxes, trial, random) and goal.error(tables):
-                shown = [claim, *(constraint.equation for constraint in near)]
-                yield Counterexample(tables, shown)
+                related = [each.equation for each in _connected(goal, near, _bears_on)]
+                yield Counterexample(tables, claim, related)
                 continue
         except TooLarge:
             pass
@@ -79,19 +80,42 @@ def _boxes(constraints: Sequence[_Constraint]) -> list[Box]:
     return list({s: box for each in constraints for s, box in each.boxes.items()}.values())
 
 
-def _connected(goal: _Constraint, others: list[_Constraint], through: str) -> list[_Constraint]:
-    shared = set(getattr(goal, through))
-    found: list[_Constraint] = []
-    while more := [c for c in others if c not in found and shared & set(getattr(c, through))]:
-        found += more
-        shared.update(item for constraint in more for item in getattr(constraint, through))
-    return found
+def _connected(
+    goal: _Constraint, others: list[_Constraint], linked: Callable[[_Constraint, _Constraint], bool]
+) -> list[_Constraint]:
+    found = [goal]
+    for reached in found:  # grows as the links are followed
+        found += [other for other in others if other not in found and linked(reached, other)]
+    return found[1:]
 
 
-def _sizes(objects: list[str], round_: int, random: Random) -> dict[str, int]:
-    """Mostly two points each, which makes the tables easy to read."""
-    options = (2,) if round_ < 3 or round_ % 2 else random.choice([(2, 3), (1, 2), (1, 2, 3, 4)])
-    return {name: random.choice(options) for name in objects}
+def _shares_object(one: _Constraint, other: _Constraint) -> bool:
+    return not one.objects.isdisjoint(other.objects)
+
+
+def _shares_box(one: _Constraint, other: _Constraint) -> bool:
+    return not one.boxes.keys().isdisjoint(other.boxes)
+
+
+def _bears_on(one: _Constraint, other: _Constraint) -> bool:
+    """Whether the reader needs to see `other`: not if all that it shares is one prior."""
+    shared = [box for symbol, box in other.boxes.items() if symbol in one.boxes]
+    return len(shared) > 1 or any(box.dom or len(other.boxes) == 1 for box in shared)
+
+
+def _sizes(objects: list[str], random: Random) -> Iterator[dict[str, int]]:
+    """Two points each at first and often, which reads best; in between, untried sizes."""
+    tried = {pairs := (2,) * len(objects)}
+    for round_ in count():
+        sizes = pairs
+        if round_ > 1 and round_ % 4:
+            drawn = [
+                tuple(random.choices(options, k=len(objects)))
+                for options in (*random.sample([(2, 3), (1, 2)], 2), (1, 2, 3), (1, 2, 3, 4))
+                for _ in range(_DRAWS_OF_SIZES)
+            ]
+            tried.add(sizes := next((s for s in drawn if s not in tried), random.choice(drawn)))
+        yield dict(zip(objects, sizes, strict=True))
 
 
 def _satisfy(
@@ -116,7 +140,7 @@ def _satisfy(
 
 
 def _repair(tables: Tables, broken: _Constraint, random: Random) -> tuple[Box, Table]:
-    """A new table for one box: the other side's if the box stands alone, or with one new row."""
+    """A new table for one box: the other side's if the box stands alone, or with a new row."""
     for alone, other in (broken.graphs, broken.graphs[::-1]):
         if len(alone.nodes) == 1 and random.random() < 0.5:
             box, inputs, outputs = alone.nodes[0]
@@ -126,8 +150,11 @@ def _repair(tables: Tables, broken: _Constraint, random: Random) -> tuple[Box, T
                 if finest <= (1 if box.deterministic else _FINEST):
                     return box, table
     box = random.choice(list(broken.boxes.values()))
-    point = random.choice(tables.points(box.dom))
-    return box, tables[box] | {point: _row(tables, box, (0, 1, 1, 2, 3, 4), random)}
+    points = tables.points(box.dom)
+    row = _row(tables, box, (0, 1, 1, 2, 3, 4), random)
+    # Many hypotheses hold only if a box ignores its input, which single rows seldom bring about.
+    changed = points if random.random() < _CONSTANT else [random.choice(points)]
+    return box, tables[box] | dict.fromkeys(changed, row)
 
 
 def _row(tables: Tables, box: Box, grains: tuple[int, ...], random: Random) -> Row:

@@ -39,6 +39,7 @@ class Rule:
     right: Term
     uses: tuple[Equation, ...] = ()  # the hypotheses that it comes from
     subject: str = ""  # the conditional that CONDIT is about
+    needs_conditionals: bool = False  # beyond those that the equations name
 
     @cached_property
     def pattern(self) -> Graph:

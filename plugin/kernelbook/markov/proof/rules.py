@@ -1,28 +1,16 @@
 """The rules of a proof, and their names. The only axiom beyond Markov's is CONDIT."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import reduce
 
 from kernelbook.document import Label, Phrase
 from kernelbook.markov.graph import Graph, Symbols, graph_of, merged, ordered
 from kernelbook.markov.printing import plain
+from kernelbook.markov.proof.comonoid import comonoid_laws
 from kernelbook.markov.proof.equations import Equation
 from kernelbook.markov.proof.rewriting import Rule
-from kernelbook.markov.terms import (
-    Box,
-    Compose,
-    Conditional,
-    Copy,
-    Discard,
-    Identity,
-    Named,
-    Tensor,
-    Term,
-    bottom_up,
-    parts,
-)
+from kernelbook.markov.terms import Box, Conditional, Copy, Discard, Identity, Named, Term, parts
 
 MAX_EXPLAINED = 2000  # boxes; a larger step is put down to the Markov axioms as a whole
 MAX_NAMED = 12  # rules in one label
@@ -83,7 +71,7 @@ def axioms_between(left: Term, right: Term) -> list[Label]:
     symbols = Symbols(folded)
     graphs = [graph_of(side, folded=folded) for side in (left, right)]
     read = [ordered(graph) for graph in graphs]
-    dropped = [_census(a, symbols) - _census(b, symbols) for a, b in zip(graphs, read, strict=True)]
+    dropped = [symbols.census(a) - symbols.census(b) for a, b in zip(graphs, read, strict=True)]
     if dropped[0] != dropped[1]:
         reasons.append(Phrase("markov.discard"))
     if symbols.key(read[0]) != symbols.key(read[1]):
@@ -92,9 +80,7 @@ def axioms_between(left: Term, right: Term) -> list[Label]:
         ]
         reasons += [Phrase("markov.determinism", (f"${name}$",)) for name in dict.fromkeys(shared)]
     if len(reasons) == len(unfolded):
-        dotted = [_with_dots(side, folded) for side in (left, right)]
-        if _shape(dotted[0], symbols) != _shape(dotted[1], symbols):
-            reasons.append(Phrase("markov.comonoid"))
+        reasons += comonoid_laws(left, right, symbols)
     return reasons
 
 
@@ -121,14 +107,10 @@ def _visible(graph: Graph) -> dict[str, Named]:
     return {node.box.name: node.box for node in graph.nodes if isinstance(node.box, Named)}
 
 
-def _census(graph: Graph, symbols: Symbols) -> Counter[int]:
-    return Counter(symbols(node.box) for node in graph.nodes)
-
-
 def _is_shared(box: Term, graph: Graph, symbols: Symbols) -> bool:
     if not (isinstance(box, Box) and box.deterministic):
         return False
-    return _census(merged(graph), symbols)[symbols(box)] < _census(graph, symbols)[symbols(box)]
+    return symbols.census(merged(graph))[symbols(box)] < symbols.census(graph)[symbols(box)]
 
 
 def _names_to_unfold(left: Term, right: Term) -> tuple[list[str], set[str]]:
@@ -140,22 +122,3 @@ def _names_to_unfold(left: Term, right: Term) -> tuple[list[str], set[str]]:
         if symbols.key_of(left) == symbols.key_of(right):
             folded.add(name)
     return [name for name in names if name not in folded], folded
-
-
-def _with_dots(term: Term, folded: set[str]) -> Term:
-    """The term with a box for each copy and discard, so that only wires can be moved."""
-    done: dict[int, Term] = {}
-    for part, inner in bottom_up(term, lambda named: named.name not in folded):
-        new = [done[id(each)] for each in inner]
-        if isinstance(part, Compose | Tensor):
-            done[id(part)] = type(part)(*new)
-        elif isinstance(part, Copy | Discard) and part.dom:
-            done[id(part)] = Box(f" {type(part).__name__}", part.dom, part.cod)
-        else:
-            done[id(part)] = new[0] if new else part
-    return done[id(term)]
-
-
-def _shape(term: Term, symbols: Symbols) -> object:
-    graph = graph_of(term, folded=symbols.folded)
-    return symbols.key(ordered(graph)), _census(graph, symbols)

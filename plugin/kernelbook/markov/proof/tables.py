@@ -1,4 +1,8 @@
-"""A small finite model: a stochastic table of fractions for each box."""
+"""A small finite model for the refuter: a sparse table of fractions for each box.
+
+It differs from `models.finite` in what a search needs: it loads no NumPy, changes one table at a
+time, and varies the free rows of a conditional, which the model fills evenly.
+"""
 
 import time
 from collections.abc import Iterable, Mapping
