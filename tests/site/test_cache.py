@@ -1,6 +1,7 @@
 """The cache is never stale, and a warm build does no work."""
 
 import os
+import py_compile
 import shutil
 import sqlite3
 from contextlib import closing
@@ -58,6 +59,11 @@ READERS = {
     "thread": "import threading\n"
     "t = threading.Thread(target=lambda: print(open('data/thread.txt').read()))\n"
     "t.start(); t.join()",
+    "descriptor": "import os\nfolder = os.open('data', os.O_RDONLY)\n"
+    "print(os.read(os.open('descriptor.txt', os.O_RDONLY, dir_fd=folder), 9).decode())",
+    "linked": "import os, tempfile\nwith tempfile.TemporaryDirectory() as folder:\n"
+    "    os.symlink(os.path.abspath('data/linked.txt'), folder + '/link')\n"
+    "    print(open(folder + '/link').read())",
     "process": "import os\nos.system('cat data/process.txt');",
     "native": "import ctypes, os, kernelbook\nkernelbook.depends_on('data/native.txt')\n"
     "print(os.read(ctypes.CDLL(None).open(b'data/native.txt', 0), 9).decode())",
@@ -115,6 +121,38 @@ def test_modules_listings_absences_and_variables_are_seen(site):
     site.write("docs/extra.py", "value = 2")
     site.build()
     assert site.printed("optional-page/index.html") == ["2"]
+
+
+def test_links_sizes_and_stale_bytecode_are_seen(site):
+    pages = {
+        "resolved": "print(Path('../link').resolve().read_text())",
+        "target": "print(os.readlink('../link'))",
+        "size": "print(*(entry.stat().st_size for entry in os.scandir('../sized')))",
+        "walk": "print(*(len(files) for _, _, files, _ in os.fwalk('../walked')))",
+        "pattern": "print(1 + len(list(Path('../runs').glob('*/done'))))",
+        "expanded": "print(1 + (os.path.expandvars('$COURSE_SIZE') == '2'))",
+        "listed": "print(1 + any(name == 'COURSE_SIZE' for name in os.environ))",
+        "loaded": "from importlib import util\n"
+        "spec = util.spec_from_file_location('m', '../m.py')\n"
+        "spec.loader.exec_module(m := util.module_from_spec(spec))\nprint(m.value)",
+    }
+    for name, code in pages.items():
+        site.page(python(f"import os\nfrom pathlib import Path\n{code}"), f"{name}.md")
+    for name in ("1", "2", "sized/1", "walked/1", "runs/a/1"):
+        site.write(name, name[-1])
+    (link := site.root / "link").symlink_to("1")
+    py_compile.compile(module := site.write("m.py", "value = 1"))
+    site.build()
+    assert all(site.printed(f"{name}/index.html") == ["1"] for name in pages)
+
+    link.unlink()
+    link.symlink_to("2")
+    for name in ("sized/1", "walked/2", "runs/a/done"):
+        site.write(name, "22")
+    edit_in_place(module, "value = 2")
+    site.build(env={"COURSE_SIZE": "2"})
+    for name in pages:
+        assert site.printed(f"{name}/index.html") == ["2"], name
 
 
 def test_a_new_package_version_runs_pages_again(site):

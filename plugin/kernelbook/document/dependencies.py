@@ -26,6 +26,12 @@ def current_state(kind: Kind, name: str) -> str:
     if kind == "variable":
         return digest(ascii(os.environ.get(name)).encode())
     path = Path(name)
+    if kind == "status" and os.path.islink(name):  # noqa: PTH114 - it never raises
+        return digest(ascii((path.readlink(), _state(kind, path))).encode())
+    return _state(kind, path)
+
+
+def _state(kind: Kind, path: Path) -> str:
     try:
         status = path.stat()
         if stat.S_ISDIR(status.st_mode):
@@ -42,14 +48,15 @@ def _folder_state(kind: Kind, folder: Path) -> list[object]:
     if kind in ("file", "status"):
         return []
     with os.scandir(folder) as listing:
-        entries = sorted((e.name, e.is_dir()) for e in listing if e.name != "__pycache__")
+        entries = sorted((e.name, e.is_dir(), e.is_symlink()) for e in listing)
+    entries = [entry for entry in entries if entry[0] != "__pycache__"]
     if kind == "tree":
-        return [(name, current_state("tree", str(folder / name))) for name, _ in entries]
+        return [(name, current_state("tree", str(folder / name))) for name, *_ in entries]
     if kind == "modules":
         suffixes = tuple(all_suffixes())
         return [
             name
-            for name, is_folder in entries
+            for name, is_folder, _ in entries
             if (name.isidentifier() if is_folder else name.endswith(suffixes))
         ]
     return list(entries)

@@ -1,11 +1,13 @@
 """Runs one job, in a process of its own."""
 
+import ctypes
 import faulthandler
 import gc
 import os
 import re
 import signal
 import sys
+import time
 import traceback
 from collections.abc import Callable, Iterator
 from importlib import import_module
@@ -22,6 +24,8 @@ from kernelbook.worker.capture import TOO_MUCH_OUTPUT, Capture
 from kernelbook.worker.tracking import Tracker, is_library
 
 MAX_RESULT = 50_000_000  # bytes of JSON, for each block
+_SET_CHILD_SUBREAPER = 36
+_LINGER = 60  # seconds
 
 _exit = os._exit
 
@@ -31,6 +35,8 @@ def run_job(job: Job, scratch: Path, supervisor: Connection) -> NoReturn:
     if sys.platform != "win32":
         os.setsid()  # so that the supervisor can end whatever the code starts
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # even a daemon stays our child
     gc.set_threshold(50_000, 20, 20)  # SymPy makes many objects and few cycles
     capture = Capture(scratch)
     _leave_a_trace_on_death()
@@ -50,7 +56,8 @@ def run_job(job: Job, scratch: Path, supervisor: Connection) -> NoReturn:
     except UnicodeEncodeError:
         finished.dependencies, finished.uncacheable = [], "it read a file whose name is not Unicode"
         supervisor.send_bytes(json.encode(finished))
-    _exit(0)  # threads that the code left running end here
+    time.sleep(_LINGER)  # the supervisor ends us, and finds our children only while we live
+    _exit(0)
 
 
 def _run_python(job: Job, capture: Capture, tracker: Tracker) -> Iterator[Outcome]:

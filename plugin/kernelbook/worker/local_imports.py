@@ -1,17 +1,11 @@
-"""Imports of the author's own modules, always from their source."""
+"""Watches where the author's own modules are looked for and found."""
 
 import sys
 from collections.abc import Callable
 from importlib import machinery
-from types import CodeType, ModuleType
+from types import ModuleType
 
 from kernelbook.document.dependencies import Kind
-
-
-class _SourceLoader(machinery.SourceFileLoader):
-    def get_code(self, fullname: str) -> CodeType:
-        # Bytecode is judged fresh by size and time alone, and writing it would litter `docs`.
-        return self.source_to_code(self.get_data(self.path), self.path)
 
 
 def watch_local_imports(
@@ -31,7 +25,7 @@ def watch_local_imports(
 
     find = Finder.path_hook(
         (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
-        (_SourceLoader, machinery.SOURCE_SUFFIXES),
+        (machinery.SourceFileLoader, machinery.SOURCE_SUFFIXES),
     )
 
     def hook(folder: str) -> object:

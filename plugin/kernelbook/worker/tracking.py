@@ -6,15 +6,18 @@ import sys
 import sysconfig
 import threading
 from collections.abc import Callable
-from functools import partial, wraps
-from multiprocessing.process import BaseProcess
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from types import FrameType
 from typing import Any
+from urllib.parse import unquote
 
 import kernelbook
 from kernelbook.document.dependencies import Dependency, Kind, current_state
+from kernelbook.worker import silent_reads
 from kernelbook.worker.local_imports import watch_local_imports
+from kernelbook.worker.silent_reads import absolute
 
 # Their versions are part of every key, so their files need no watching.
 _LIBRARY_FOLDERS = tuple(
@@ -29,23 +32,17 @@ _LIBRARY_FOLDERS = tuple(
 )
 _SYSTEM_FOLDERS = ("/proc/", "/sys/", "/dev/")
 
+_STARTS = ("subprocess.Popen", "os.system", "os.fork", "os.posix_spawn", "os.spawn", "os.exec")
 _BLIND_SPOTS = {
     **dict.fromkeys(
-        ("subprocess.Popen", "os.system", "os.fork", "os.posix_spawn", "os.spawn", "os.exec"),
-        "it starts another process, whose reads cannot be seen",
+        (*_STARTS, "kernelbook.process"), "it starts another process, whose reads cannot be seen"
     ),
     **dict.fromkeys(("socket.connect", "socket.getaddrinfo"), "it uses the network"),
     "kernelbook.never_cache": "it calls never_cache()",
 }
-_READS: dict[str, Kind] = {
-    "open": "file",
-    "sqlite3.connect": "file",
-    "ctypes.dlopen": "file",
-    "os.listdir": "folder",
-    "os.scandir": "folder",
-    "kernelbook.depends_on": "tree",
-}
-_EVENTS = frozenset({*_BLIND_SPOTS, *_READS, "os.mkdir", "os.rename"})
+_OUR_FILES = (__file__, silent_reads.__file__)
+# These read the environment on their caller's behalf.
+_GO_BETWEENS = ("os", "collections.abc", "posixpath", "ntpath")
 
 
 def is_library(path: str) -> bool:
@@ -59,14 +56,28 @@ class Tracker:
         self._made: set[str] = set()  # files and folders that the page made from nothing
         self._busy = threading.local()
         self._uncacheable = ""
+        self._handlers: dict[str, Callable[..., None]] = {
+            **{event: partial(self._blinded, why) for event, why in _BLIND_SPOTS.items()},
+            "open": self._opened_by_name,
+            "kernelbook.open": self._opened,
+            "kernelbook.status": partial(self._read, "status"),
+            "kernelbook.depends_on": partial(self._read, "tree"),
+            "kernelbook.variable": self._read_variable,
+            "kernelbook.variables": self._listed_variables,
+            "ctypes.dlopen": partial(self._read, "file"),
+            "sqlite3.connect": self._connected,
+            "os.listdir": self._listed,
+            "os.scandir": self._scanned,
+            "os.mkdir": self._made_folder,
+            "os.rename": self._moved,
+            "os.link": self._moved,
+            "os.symlink": self._linked,
+        }
 
     def start(self) -> None:
         watch_local_imports(is_library, partial(self._guarded, self._read))
+        silent_reads.announce_silent_reads(is_library)
         sys.addaudithook(self._audit)
-        # These raise no audit event.
-        os.stat, os.lstat, os.access = map(self._watch_status, (os.stat, os.lstat, os.access))
-        self._watch_variables()
-        self._watch_processes()
 
     def finish(self) -> tuple[list[Dependency], str]:
         """What was read, and the reason why the run may not be cached, if there is one."""
@@ -77,8 +88,8 @@ class Tracker:
         return [Dependency(*key, state) for key, state in self._states.items()], self._uncacheable
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event in _EVENTS:
-            self._guarded(self._note, event, arguments)
+        if event in self._handlers:
+            self._guarded(self._handlers[event], *arguments)
 
     def _guarded(self, action: Callable[..., None], *arguments: Any) -> None:
         """Run `action` unless we are inside one already: our own reads are not the page's."""
@@ -89,35 +100,53 @@ class Tracker:
             finally:
                 self._busy.now = False
 
-    def _note(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event in _BLIND_SPOTS:
-            if not _library_is_loading():
-                self._uncacheable = _BLIND_SPOTS[event]
-        elif event == "os.mkdir":
-            if (path := _absolute(arguments[0])) and not Path(path).exists():
-                self._made.add(path)
-        elif event == "os.rename":
-            self._read("tree", arguments[0])
-            self._made.add(_absolute(arguments[1]))
-        elif event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR):
-            self._written(arguments[0], arguments[2])
-        elif event == "sqlite3.connect":
-            database = os.fsdecode(arguments[0]).removeprefix("file:").partition("?")[0]
-            self._read("file", database)
-            self._read("file", f"{database}-wal")
-        elif _READS[event] != "folder" or not _caller().f_code.co_filename.startswith(
-            "<frozen imp"
-        ):
-            self._read(_READS[event], arguments[0])
+    def _blinded(self, reason: str, *_: object) -> None:
+        if not _library_is_loading():
+            self._uncacheable = reason
 
-    def _written(self, target: Any, flags: int) -> None:
+    def _opened_by_name(self, target: Any, mode: str | None, flags: int) -> None:
+        # Past `_guarded` and `_audit` is the caller; our `os.open` has told of its call already.
+        is_told_already = sys._getframe(3).f_code.co_filename == silent_reads.__file__
+        if not isinstance(target, int) and not is_told_already:
+            self._opened(target, None, flags)
+
+    def _opened(self, target: Any, dir_fd: int | None, flags: int) -> None:
         if flags & (os.O_TRUNC | os.O_EXCL):
-            self._made.add(_absolute(target))
-        elif flags & os.O_RDWR:
-            self._read("file", target)
+            self._made.add(absolute(target, dir_fd))
+        elif not flags & os.O_WRONLY:
+            self._read("file", target, dir_fd)
 
-    def _read(self, kind: Kind, target: Any) -> None:
-        path = _absolute(target)
+    def _connected(self, database: Any) -> None:
+        name = os.fsdecode(database)
+        if name.startswith("file:"):
+            name = unquote(name.removeprefix("file:").partition("?")[0])
+        self._read("file", name)
+        self._read("file", f"{name}-wal")
+
+    def _listed(self, folder: Any) -> None:
+        if not _caller().f_code.co_filename.startswith("<frozen imp"):
+            self._read("folder", folder)
+
+    def _scanned(self, folder: Any) -> None:
+        self._listed(folder)
+        if not is_library(_caller().f_code.co_filename):  # an entry's `stat` cannot be watched
+            with suppress(OSError):
+                for name in os.listdir(folder):  # noqa: PTH208
+                    self._read("status", Path(absolute(folder), os.fsdecode(name)))
+
+    def _made_folder(self, target: Any, _: int, dir_fd: int) -> None:
+        if (path := absolute(target, dir_fd)) and not Path(path).exists():
+            self._made.add(path)
+
+    def _moved(self, source: Any, target: Any, source_fd: int, target_fd: int) -> None:
+        self._read("tree", source, source_fd)
+        self._made.add(absolute(target, target_fd))
+
+    def _linked(self, source: Any, target: Any, dir_fd: int) -> None:
+        self._moved(Path(absolute(target, dir_fd)).parent / os.fsdecode(source), target, -1, dir_fd)
+
+    def _read(self, kind: Kind, target: Any, dir_fd: int | None = None) -> None:
+        path = absolute(target, dir_fd)
         if not path or is_library(path) or self._is_made(path):
             return
         if kind != "modules" and not path.startswith(self._root):
@@ -133,57 +162,31 @@ class Tracker:
             path in self._made or any(str(folder) in self._made for folder in Path(path).parents)
         )
 
-    def _watch_status(self, function: Any) -> Any:
-        @wraps(function)
-        def watched(path: Any, *arguments: Any, **options: Any) -> Any:
-            self._guarded(self._read, "status", path)
-            return function(path, *arguments, **options)
-
-        for able in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
-            if function in able:
-                able.add(watched)
-        return watched
-
-    def _watch_variables(self) -> None:
-        kind = type(os.environ)
-        get = kind.__getitem__
-        tracker = self
-
-        def watched(self: Any, name: Any) -> Any:
-            tracker._guarded(tracker._read_variable, os.fsdecode(name))
-            return get(self, name)
-
-        kind.__getitem__ = watched  # type: ignore[method-assign]
-
-    def _watch_processes(self) -> None:
-        start = BaseProcess.start
-
-        def watched(process: BaseProcess) -> None:
-            self._uncacheable = _BLIND_SPOTS["os.fork"]
-            start(process)
-
-        BaseProcess.start = watched  # type: ignore[method-assign, assignment]
-
-    def _read_variable(self, name: str) -> None:
-        # Libraries consult many variables that only describe the terminal.
-        frame: FrameType | None = _caller()
-        while frame and frame.f_globals.get("__name__") in ("os", "collections.abc"):
-            frame = frame.f_back
-        if frame and not is_library(frame.f_code.co_filename):
+    def _read_variable(self, key: Any) -> None:
+        if _author_asked():
+            name = os.fsdecode(key)
             self._states.setdefault(("variable", name), current_state("variable", name))
 
-
-def _absolute(target: Any) -> str:
-    if isinstance(target, int):
-        return ""
-    return str(Path(os.fsdecode("." if target is None else target)).absolute())
+    def _listed_variables(self) -> None:
+        if _author_asked():
+            self._uncacheable = "it lists the environment variables"
 
 
 def _caller() -> FrameType:
     frame = sys._getframe(1)
-    while frame.f_code.co_filename == __file__ and frame.f_back:
+    while frame.f_code.co_filename in _OUR_FILES and frame.f_back:
         frame = frame.f_back
     return frame
+
+
+def _author_asked() -> bool:
+    """Libraries consult many variables that only describe the terminal."""
+    frame = _caller()
+    while frame.f_back and (
+        frame.f_globals.get("__name__") in _GO_BETWEENS or frame.f_code.co_filename in _OUR_FILES
+    ):
+        frame = frame.f_back
+    return not is_library(frame.f_code.co_filename)
 
 
 def _library_is_loading() -> bool:

@@ -1,0 +1,83 @@
+"""Makes an audit event of each way to read the outside world that raises none of its own."""
+
+import glob
+import os
+import sys
+from collections.abc import Callable
+from functools import wraps
+from importlib.machinery import SourceFileLoader
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+_folders: dict[int, str] = {}  # what each descriptor was last opened on
+
+
+def absolute(target: Any, dir_fd: int | None = None) -> str:
+    """The path that a call's argument means, or nothing for a descriptor of unknown origin."""
+    if isinstance(target, int):
+        return _folders.get(target, "")
+    path = Path(os.fsdecode("." if target is None else target))
+    if dir_fd is None or dir_fd < 0 or path.is_absolute():
+        return str(path.absolute())
+    return str(_folders[dir_fd] / path) if _folders.get(dir_fd) else ""
+
+
+def announce_silent_reads(is_library: Callable[[str], bool]) -> None:
+    for name in ("stat", "lstat", "access", "readlink"):
+        _replace(os, name, _status_call)
+    if sys.platform == "win32":  # elsewhere these call `os.stat`
+        for name in ("exists", "lexists", "isfile", "isdir", "islink"):
+            _replace(os.path, name, _status_call)
+    for kind in vars(glob).values():
+        if isinstance(kind, type) and "lstat" in vars(kind):  # Python 3.13 keeps a copy
+            kind.lstat = staticmethod(os.lstat)  # type: ignore[attr-defined]
+    _replace(os, "open", _open_call)
+    _replace(type(os.environ), "__getitem__", _announcing("kernelbook.variable"))
+    _replace(type(os.environ), "__iter__", _announcing("kernelbook.variables"))
+    _replace(BaseProcess, "start", _announcing("kernelbook.process"))
+
+    def from_source(get_code: Any, loader: SourceFileLoader, name: str) -> CodeType | None:
+        if is_library(loader.path):
+            return get_code(loader, name)  # type: ignore[no-any-return]
+        # Bytecode is judged fresh by size and time alone, and writing it would litter `docs`.
+        return loader.source_to_code(loader.get_data(loader.path), loader.path)
+
+    _replace(SourceFileLoader, "get_code", from_source)
+
+
+def _replace(owner: object, name: str, call: Callable[..., Any]) -> None:
+    """Send calls through `call`, which gets the original function first."""
+    original = getattr(owner, name)
+
+    @wraps(original)
+    def replacement(*arguments: Any, **options: Any) -> Any:
+        return call(original, *arguments, **options)
+
+    for able in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
+        if original in able:
+            able.add(replacement)
+    setattr(owner, name, replacement)
+
+
+def _announcing(event: str) -> Callable[..., Any]:
+    def call(method: Any, instance: object, *arguments: Any) -> Any:
+        sys.audit(event, *arguments)
+        return method(instance, *arguments)
+
+    return call
+
+
+def _status_call(function: Any, path: Any, *arguments: Any, **options: Any) -> Any:
+    if not isinstance(path, int):
+        sys.audit("kernelbook.status", path, options.get("dir_fd"))
+    return function(path, *arguments, **options)
+
+
+def _open_call(function: Any, path: Any, flags: int, *arguments: Any, **options: Any) -> Any:
+    """The built-in event leaves out `dir_fd`."""
+    sys.audit("kernelbook.open", path, options.get("dir_fd"), flags)
+    descriptor = function(path, flags, *arguments, **options)
+    _folders[descriptor] = absolute(path, options.get("dir_fd"))
+    return descriptor
