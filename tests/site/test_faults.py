@@ -50,7 +50,16 @@ MISTAKES = [
     (python("1", "code=shwon"), 1, "did you mean `shown`"),
     (python("1", "timeout=soon"), 1, "not a time"),
     (fence("python exce", "1"), 1, "did you mean `exec`"),
-    (fence("pyhton exec", "1"), 1, "did you mean `python`"),
+    (fence("pyhton exec", "1"), 1, "begin the fence with `python exec`"),
+    *(
+        (fence(info, "1 = 2"), 1, "begin the fence with `math check`")
+        for info in ("{.math check}", "math-check", 'math wrt="x" check', "math {check}", "check")
+    ),
+    (fence("math", "check\n1 = 2"), 2, "belongs on the line above"),
+    ("｀｀｀math check\n1 = 2\n｀｀｀\n", 1, "three plain backticks"),
+    ("A\n$p = 95% + x$\n", 2, "for a percent sign"),
+    ("---\n\n" + fence("math check", "1 = 2") + "---\n", 4, "is false"),
+    ("---\na: 1\ntitle: $\\oops$\n---\n", 3, "bad TeX"),
     (fence("math chek", "1 = 2"), 1, "did you mean `check`"),
     (fence('math check wrt="x', "1 = 2"), 1, "not closed"),
     (fence("use #nothing"), 1, "no translation of this page has a block #nothing"),
@@ -90,10 +99,23 @@ def test_later_faults_are_reported_but_not_their_echoes(site):
     assert "NameError" not in log
 
 
-def test_a_misspelt_plugin_option_fails(site):
-    site.configure("requier: proved")
+@pytest.mark.parametrize("option", ["requier: proved", "workers: 0"])
+def test_a_bad_plugin_option_fails(site, option):
+    site.configure(option)
     site.page("Text")
-    assert "requier" in site.fail()
+    assert option.partition(":")[0] in site.fail()
+
+
+def test_a_future_import_holds_for_the_page(site):
+    site.page(python("from __future__ import annotations") + python("def f(x: Later): ...\nf(1)"))
+    site.build()
+
+
+def test_unclosed_openers_take_linear_time(site):
+    """At this size, a search to the end of the page from each of them would take hours."""
+    for number, opener in enumerate(["\\[\n", "\\( ", "\\begin{a}\n", "<!-- ", "<pre>\n", "$a "]):
+        site.page(opener * 100_000, f"p{number}.md")
+    assert site.check() == (0, {"claims": [], "problems": [], "warnings": []})
 
 
 def is_running(pid):
@@ -101,6 +123,20 @@ def is_running(pid):
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def test_a_daemon_does_not_outlive_its_page(site):
+    site.page(
+        python("""
+            import os, subprocess
+            if not os.fork():
+                print(subprocess.Popen(["sleep", "90"], start_new_session=True).pid, flush=True)
+                os._exit(0)
+            os.wait();
+        """)
+    )
+    site.build()
+    assert not is_running(int(site.printed()[0]))
 
 
 def wait_until(condition):

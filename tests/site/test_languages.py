@@ -39,6 +39,22 @@ def test_a_page_with_its_own_blocks_sees_only_what_it_shows(site):
     assert (site.printed(), site.printed("ja/index.html")) == (["2"], ["1"])
 
 
+def test_a_translations_values_follow_the_blocks_that_it_cannot_place(site):
+    site.configure(bilingual=True)
+    first, hidden = python("x = 1", "#a"), python("x, y = 2, 3", "code=hidden")
+    site.page(first + "=`{python} x`\n\n" + hidden + "=`{python} x`", "index.en.md")
+    site.page(fence("use #a") + "=`{python} x`=`{python} x`=`{python} y`", "index.ja.md")
+    assert "1 run" in site.build("--strict")
+    assert "=1=2=3" in site.text("ja/index.html")
+
+
+def test_a_claim_that_fails_only_in_a_translation_names_it(site):
+    site.configure(bilingual=True)
+    site.page(fence("math assume", "x > 0") + fence("math check #a", "|x| = x"), "index.en.md")
+    site.page(fence("math assume", "x < 0") + fence("use #a"), "index.ja.md")
+    assert "as placed at docs/index.ja.md:5" in site.fail()
+
+
 def test_one_id_with_two_bodies_fails_and_a_gap_warns(site):
     site.configure(bilingual=True)
     site.page(python("1", "#a") + python("2", "#b"), "index.en.md")

@@ -38,15 +38,19 @@ RUNS = {
     "narrow-list": ("- One\n" + textwrap.indent(BLOCK, "  "), "<li"),
     "on-the-bullet": ("- " + textwrap.indent(BLOCK, "  ").lstrip(), "<li"),
     "quote": ("> Quoted\n>\n" + textwrap.indent(BLOCK.strip(), "> "), "<blockquote"),
+    "lazy-item": ("- One\nruns on\n\n" + textwrap.indent(BLOCK, "    "), "<li"),
     "deep": ("??? tip\n\n    - One\n\n" + textwrap.indent(BLOCK, " " * 8), "<li"),
 }
 NEVER_RUNS = {
     "no-verb": fence("python", "1 / 0"),
     "titled": fence('python title="exec.py"', "1 / 0"),
+    "named": fence("python:check.py", "1 / 0"),
     "nested": f"````markdown\n{TRAP}````\n",
     "nested-in-tildes": f"~~~\n{TRAP}~~~\n",
     "comment": f"Text <!--\n{TRAP}-->\n",
     "indented": "Text\n\n" + textwrap.indent(TRAP + "$\\oops$\n", "    "),
+    "under-a-heading": "# Title\n" + textwrap.indent(TRAP, "    "),
+    "second-comment": f"<!-- a --> <!--\n{TRAP}-->\n",
     "span": "`` `{python} 1 / 0` `` and `$\\oops$` and <code>$\\oops$</code>",
 }
 PROSE = {
@@ -55,6 +59,17 @@ PROSE = {
         "It costs $5 when $x$ is low",
         "It costs $5 when <math><mi>x</mi></math> is",
     ),
+    "units": ("Price ($) and cost ($)", "Price ($) and cost ($)"),
+    "shell": ("$HOME/$USER or <code>$PWD</code>", "$HOME/$USER or <code>$PWD</code>"),
+    "cells": ("|a|b|\n|-|-|\n|$5|6$|", "<td>$5</td>\n<td>6$</td>"),
+    "items": ("- a $b\n- c$ d", "<li>a $b</li>\n<li>c$ d</li>"),
+    "heading": ("## a $b\nc$ d", "<p>c$ d</p>"),
+    "stray-tick": ("- a ` b\n- `{python} 6 * 7`", "<li>42</li>"),
+    "wrapped-math": ("So $a\n- b\n- c$", "<mi>c</mi></math>"),
+    "inline-rows": ("$a \\\\ b$", "<mi>a</mi></mtd></mtr><mtr><mtd><mi>b</mi>"),
+    "own-svg": ("<div><svg><text>$a$</text></svg></div>", "<text>$a$</text>"),
+    "outside-link": ("[](https://example.org/#a)", 'href="https://example.org/#a"'),
+    "own-title": ('---\ntitle: "Rate $\\\\lambda$"\n---\nText', "<h1>Rate λ</h1>"),
     "underscores": ("$a_1 * b$ and $c_2 * d$", "<mi>b</mi></math> and <math>"),
     "pipes": ("a | b\n- | -\n$|x|$ | 2", "<td><math>"),
     "wrapped": (
@@ -134,3 +149,19 @@ def test_no_slot_is_left_anywhere(built):
     for name, content in built.files().items():
         if name.suffix in (".html", ".json"):
             assert not re.search(r"[\ufdd0-\ufdef]|\\ufd[de]", content.decode()), name
+
+
+def test_a_blogs_posts_are_checked_and_its_drafts_are_not(site):
+    site.configure(theme="material", plugins="  - blog\n")
+    head = "---\ndate: 2024-01-01\ndraft: {}\n---\n# Post\n\n"
+    site.page("[](<blog/posts/a post.md#sum>)")
+    site.page("# Blog", "blog/index.md")
+    site.page(head.format("true") + TRAP, "blog/posts/draft.md")
+    site.page(
+        head.format("false") + BLOCK + fence("math check #sum", "1 = 1"), "blog/posts/a post.md"
+    )
+    assert "1 proved" in site.build("--strict")
+    assert "Equation (1)" in site.text()
+    for name in ("blog/index.html", "blog/2024/01/01/post/index.html"):
+        assert site.printed(name) == ["42"]
+        assert "<p><div" not in site.html(name)

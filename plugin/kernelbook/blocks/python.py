@@ -1,5 +1,7 @@
 """`python exec` blocks and inline values."""
 
+import __future__
+
 import ast
 import builtins
 import linecache
@@ -7,6 +9,7 @@ import re
 import sys
 import traceback
 from collections.abc import Callable
+from itertools import groupby
 from types import ModuleType
 from typing import Any
 
@@ -25,6 +28,7 @@ class PythonBlocks:
         self._is_library = is_library
         self._shown: list[Exhibit] = []
         self._has_failed = False
+        self._flags = 0  # `from __future__ import annotations` holds for the rest of the page
         # A real module, so that pickle and dataclasses find what the page defines.
         sys.modules["__main__"] = self._module = ModuleType("__main__")
         vars(builtins)["display"] = self.display
@@ -35,7 +39,8 @@ class PythonBlocks:
 
     def run(self, number: int, task: Task) -> Outcome:
         name = f"<block {number}>"
-        linecache.cache[name] = (len(task.body), None, task.body.splitlines(keepends=True), name)
+        lines = [f"{line}\n" for line in task.body.split("\n")]
+        linecache.cache[name] = (len(task.body), None, lines, name)
         self._shown = []
         expected = task.options.get("raises")
         try:
@@ -62,7 +67,9 @@ class PythonBlocks:
         shows_last = isinstance(last, ast.Expr) and not _ends_in_semicolon(source, last)
         if shows_last:
             tree.body.pop()
-        exec(compile(tree, name, "exec", dont_inherit=True), vars(self._module))
+        code = compile(tree, name, "exec", self._flags, dont_inherit=True)
+        self._flags |= code.co_flags & __future__.annotations.compiler_flag
+        exec(code, vars(self._module))
         if shows_last and isinstance(last, ast.Expr):
             code = compile(ast.Expression(last.value), name, "eval", dont_inherit=True)
             value = eval(code, vars(self._module))
@@ -90,10 +97,10 @@ class PythonBlocks:
             if TASK_FILE.fullmatch(frame.filename) or not self._is_library(frame.filename)
         ]
         if isinstance(error, SyntaxError) and error.filename and error.filename != "<string>":
-            line = (error.text or "").strip()
+            line = (error.text or linecache.getline(error.filename, error.lineno or 0)).strip()
             frames.append(traceback.FrameSummary(error.filename, error.lineno, "", line=line))
         failure = Failure(_last_line(error), echo=self._has_failed and type(error) is NameError)
-        for frame in frames[-8:]:
+        for frame in [frame for frame, _ in groupby(frames)][-8:]:
             task = TASK_FILE.fullmatch(frame.filename)
             place = "" if task else f"{frame.filename}:{frame.lineno}: "
             failure.message += f"\n{place}{frame.line}"

@@ -1,8 +1,12 @@
 """Where dollar signs delimit mathematics, in prose and in labels alike."""
 
 # No space just inside the dollars and no digit just after them, so `$5 or $10` is money.
+# Nor is there a formula in `price ($) and cost ($)`, in `$HOME/$USER`, or across HTML tags.
 INLINE_MATH = r"""
-    \$(?![\s$])
-    (?P<inline>(?:\\(?:text|mbox)\{[^{}\n]*\}|\\.|[^$`\\\n]|\n(?![ \t>]*\n))++)
-    (?:(?<!\s)|(?<=\\[ ]))\$(?![0-9])
+    \$(?![\s$])(?!(?<=\(\$)\))
+    (?P<inline>(?:
+        \\(?:text|mbox)\{[^{}\n]*\} | \\. | [^$`\\\n<]+
+      | <(?!/[a-z]+>|code>|kbd>) | \n(?![ \t>]*\n)
+    )++)
+    (?:(?<!\s)|(?<=\\[ ]))\$(?![0-9])(?!(?<=[/:]\$)(?:[A-Za-z{]|\.[0-9]))
 """

@@ -128,21 +128,36 @@ def _positions(fences: list[Fence], blocks: list[Block]) -> list[int] | None:
 def _entries(language: str, blocks: list[Block], members: dict[Page, list[int]]) -> list[Entry]:
     placed = [Entry(block, []) for block in blocks]
     # values[k] follow the first k blocks. Translations share the nth use of an expression there.
-    values: list[dict[tuple[str, int], Entry]] = [{} for _ in range(len(blocks) + 1)]
+    values: list[dict[str, list[Entry]]] = [{} for _ in range(len(blocks) + 1)]
+    order: list[list[Entry]] = [[] for _ in values]
     for page, positions in members.items():
         upcoming, gap, seen = iter(positions), 0, Counter[tuple[int, str]]()
+        is_borrowed = not any(fence.written_here for fence in page.fences(language))
         for item in page.items:
             if isinstance(item, Fence) and item.block.language == language:
                 gap = next(upcoming) + 1
                 placed[gap - 1].places.append((page, item))
             elif isinstance(item, Value) and language == "python":
+                # A translation cannot place a block with no id, so it may stand past those too.
+                last = gap
+                while is_borrowed and last < len(blocks) and blocks[last].id is None:
+                    last += 1
+                uses = [at.get(item.expression, []) for at in values[gap : last + 1]]
+                nth = seen[gap, item.expression]
                 seen[gap, item.expression] += 1
-                entry = Entry(Block("python", "value", item.expression), [])
-                key = item.expression, seen[gap, item.expression]
-                values[gap].setdefault(key, entry).places.append((page, item))
-    entries = list(values[0].values())
-    for entry, following in zip(placed, values[1:], strict=True):
-        entries += [entry, *following.values()]
+                for known in uses[:-1]:
+                    if nth < len(known):
+                        break
+                    nth -= len(known)
+                else:
+                    known = values[last].setdefault(item.expression, [])
+                if nth == len(known):
+                    known.append(Entry(Block("python", "value", item.expression), []))
+                    order[last].append(known[-1])
+                known[nth].places.append((page, item))
+    entries = order[0]
+    for entry, following in zip(placed, order[1:], strict=True):
+        entries += [entry, *following]
     return entries
 
 

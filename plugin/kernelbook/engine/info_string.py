@@ -8,10 +8,11 @@ from kernelbook.document import Block, KernelbookError, suggest
 from kernelbook.document.fences import ANY, FLAG, OPTIONS, PRESENTATION
 
 _WORD = re.compile(
-    r"""(?P<name>[^\s=]+)(?:\s*(?P<equals>=)\s*(?:"([^"]*)"|'([^']*)'|“([^”]*)”|(\S*)))?|\S+"""
+    r"""(?P<name>[^\s=]+)(?:\s*(=)\s*(?:"([^"]*)"|'([^']*)'|“([^”]*)”|(\S*)))?|\S+"""
 )
 _ID = re.compile(r"\w[\w.:-]*")
-_VERBS = {verb for verbs in OPTIONS.values() for verb in verbs}
+_SETTING = re.compile(r"""(?<![\w-])[\w-]+=(?:"[^"]*"|'[^']*'|\S*)|(?<=\s)[.#][\w-]+""")
+_BARE_VERBS = {"exec": "python exec", **{verb: f"math {verb}" for verb in OPTIONS["math"]}}
 _ALIASES = {"py": "python", "python3": "python", "tex": "math", "latex": "math"}
 _USE_OPTIONS = {
     name: values
@@ -28,10 +29,21 @@ def is_ours(info: str) -> bool:
     language = language.lower()
     if language.partition("#")[0] == "use":
         return True
-    if language in OPTIONS:
-        # `title="…"` and `{ … }` belong to the highlighter.
-        return bool(verb) and "=" not in verb and not verb.startswith("{")
-    return verb in _VERBS and (language in _ALIASES or bool(get_close_matches(language, OPTIONS)))
+    # `title="…"` and `{ … }` belong to the highlighter.
+    if language in OPTIONS and verb and "=" not in verb and not verb.startswith("{"):
+        return True
+    return intended(info) is not None
+
+
+def intended(info: str) -> str | None:
+    """The language and verb in a line such as `{.math check}`, `maths check` or `check`."""
+    first, *others = re.findall(r"#?\w+", _SETTING.sub(" ", info).lower()) or [""]
+    if not others:
+        return _BARE_VERBS.get(first)
+    for language in get_close_matches(_ALIASES.get(first, first), OPTIONS):
+        if verb := next((word for word in others if word in OPTIONS[language]), None):
+            return f"{language} {verb}"
+    return None
 
 
 def id_in(info: str) -> str | None:
@@ -48,10 +60,10 @@ def read_info(info: str) -> Block:
         if identifier is None:
             raise KernelbookError("`use` needs the id of a block, as in `use #update`")
         return Block("use", "", "", options, identifier)
-    if language not in OPTIONS:
-        nearest = suggest(_ALIASES.get(language, language), OPTIONS)
-        raise KernelbookError(f"unknown fence language `{language}`; {nearest}")
-    verb, verbs = words[0][0], OPTIONS[language]
+    verb, verbs = words[0][0] if words else "", OPTIONS.get(language, {})
+    if verb not in verbs and (meant := intended(info)):
+        cause = f"unknown verb `{verb}` after" if verbs else "unknown fence language"
+        raise KernelbookError(f"{cause} `{first[0]}`; begin the fence with `{meant}`")
     if verb not in verbs:
         raise KernelbookError(f"unknown verb `{verb}` after `{language}`; {suggest(verb, verbs)}")
     identifier, options = _read_options(words[1:], verbs[verb], f"{language} {verb}")

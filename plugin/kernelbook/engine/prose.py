@@ -1,7 +1,9 @@
 """Finds mathematics, inline values and references in the text between fences."""
 
 import re
-from collections.abc import Callable
+from bisect import bisect
+from collections.abc import Callable, Iterator
+from functools import cache
 from urllib.parse import unquote
 
 from kernelbook.document.dollars import INLINE_MATH
@@ -15,66 +17,96 @@ from kernelbook.document.page import (
     Value,
     Verbatim,
 )
+from kernelbook.engine.boundaries import boundaries
 
 _SAME_PARAGRAPH = r"(?:[^\n]|\n(?![ \t>]*\n))"
 _LINE_START = r"^(?P<margin>[ \t>]*)"
+# A search for the end of a thing stops at the next such thing, so that it takes linear time.
 _PIECE = re.compile(
     rf"""
     {_LINE_START}(?:
         \$\$[ \t]*\n(?P<block>(?:[^$]|\$(?!\$))++)\$\$
-      | \\\[(?P<bracketed>{_SAME_PARAGRAPH}+?)\\\](?=[ \t]*$)
-      | (?P<environment>\\begin\{{(?P<name>[a-z]+\*?)\}}.+?\\end\{{(?P=name)\}})
+      | \\\[(?P<bracketed>(?:(?!\n[ \t>]*\\\[){_SAME_PARAGRAPH})+?)\\\](?=[ \t]*$)
+      | (?P<environment>
+            \\begin\{{(?P<name>[a-z]+\*?)\}}
+            (?:(?!\n(?P=margin)\\begin\{{(?P=name)\}}).)+?
+            \\end\{{(?P=name)\}}
+        )
       | (?P<unclosed>\$\$)(?=[ \t]*$)
     )
   | (?=[$\\`<\[\]h])(?:
         \$\$(?P<display>{_SAME_PARAGRAPH}+?)\$\$
       | {INLINE_MATH}
-      | \\\((?P<parenthesised>{_SAME_PARAGRAPH}{{1,2000}}?)\\\)
+      | \\\((?P<parenthesised>(?:(?!(?<!\\)\\\(){_SAME_PARAGRAPH})+?)\\\)
       | (?P<dollar>\\?\$)
       | \\.
-      | (?P<ticks>`++)(?P<code>{_SAME_PARAGRAPH}+?)(?<!`)(?P=ticks)(?!`)
-      | (?<!!)\[\]\((?P<path>[^()\#\n]*)\#(?P<id>[^()\s]+)\)
+      | (?P<ticks>`{{1,16}}+)(?!`)(?P<code>{_SAME_PARAGRAPH}+?)(?<!`)(?P=ticks)(?!`)
+      | `+
+      | (?<!!)\[\]\((?!<?\w+://)<?(?P<path>[^()\#\n]*)\#(?P<id>[^()\s>]+)>?\)
       | \]\([^()\s]*\)
-      | <!--.*?-->
-      | <(?P<raw>code|pre|script|style|textarea)\b.*?</(?P=raw)>
+      | (?P<comment><!--)
+      | <(?P<raw>code|kbd|samp|pre|script|style|textarea|svg|math)(?=[\s>])
       | </?[a-zA-Z][\w:-]*(?:\s+[\w:-]+(?:=(?:"[^"]*"|'[^']*'))?)*\s*/?>
       | https?://[!-~]+
     )
     """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
+_WITHIN_A_BLOCK = ("inline", "parenthesised", "code")
 _EMPHASIS = re.compile(r"(?<![*\\])(\*{1,3})(?![\s*])([^*]{1,1000}?)(?<![\s\\])\1(?!\*)")
 _JAPANESE = re.compile(f"[{CJK}]")
-_INLINE_VALUE = re.compile(r"\s*\{python\}\s*(\S.*?)\s*", re.DOTALL)
+_INLINE_VALUE = re.compile(r"\s*\{python\}\s*(\S.*)", re.DOTALL | re.IGNORECASE)
 
 
 def scan_prose(text: str, line: int, page: Page, place: Callable[[Item], str]) -> str:
     """The text with a slot, made by `place`, for each thing of ours. `line` is where it starts."""
-    counted = 0
-
-    def replace(found: re.Match[str]) -> str:
-        nonlocal line, counted
+    parts, counted, copied = [], 0, 0
+    for found in _pieces(text):
         line += text.count("\n", counted, found.start())
         counted = found.start()
-        if found["id"]:
-            label = place(Reference(line, unquote(found["path"].strip()), unquote(found["id"])))
-            return f"[{label}{found[0][1:]}"
         if found["unclosed"]:
             page.report(line, "this `$$` is never closed; end the formula with `$$`")
-        item = _item(found, line, text)
-        return found[0] if item is None else (found["margin"] or "") + place(item)
-
-    scanned = _PIECE.sub(replace, text)
+        if found["id"]:
+            label = place(Reference(line, unquote(found["path"].strip()), unquote(found["id"])))
+            parts += [text[copied:counted], f"[{label}{found[0][1:]}"]
+        elif item := _item(found, line, text):
+            parts += [text[copied:counted], found["margin"] or "", place(item)]
+        else:
+            continue
+        copied = found.end()
+    scanned = "".join(parts) + text[copied:]
     if _JAPANESE.search(scanned):
         return _EMPHASIS.sub(rf"\1{EMPHASIS_GUARD}\2{EMPHASIS_GUARD}\1", scanned)
     return scanned
+
+
+def _pieces(text: str) -> Iterator[re.Match[str]]:
+    last, edges = cache(text.rfind), cache(lambda: list(boundaries(text)))
+    position = 0
+    while found := _PIECE.search(text, position):
+        start, position = found.span()
+        if found["comment"] or found["raw"]:
+            end = "-->" if found["comment"] else f"</{found['raw']}>"
+            if last(end) >= position:
+                position = text.index(end, position)
+        elif (
+            found.lastgroup in _WITHIN_A_BLOCK
+            and ("\n" in found[0] or ("|" in found[0] and not found["code"]))
+            and bisect(edges(), start) != bisect(edges(), position - 1)
+        ):
+            # What opened it is plain text after all.
+            position = start + len(found["ticks"] or "$")
+            if opening := _PIECE.match(text, start, position):
+                yield opening
+        else:
+            yield found
 
 
 def _item(found: re.Match[str], line: int, text: str) -> Item | None:
     if found["dollar"]:
         return Verbatim(line, "$")
     if found["code"]:
-        value = _INLINE_VALUE.fullmatch(found["code"])
+        value = _INLINE_VALUE.fullmatch(found["code"].rstrip())
         return Value(line, _unquoted(value[1], found, text).replace("\n", " ")) if value else None
     if tex := found["block"]:
         return Tex(line + 1, _unquoted(f"\n{tex}", found, text)[1:], display=True)

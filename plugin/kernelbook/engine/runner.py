@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from kernelbook.document.dependencies import Dependency, digest
 from kernelbook.document.jobs import Failure, Finished, Job, Outcome, Task
-from kernelbook.document.page import Value
+from kernelbook.document.page import Fence, Value
 from kernelbook.document.settings import Settings
 from kernelbook.engine.article import Entry, Run, essence
 from kernelbook.engine.cache import Cache, Record
@@ -168,6 +168,9 @@ def _report(run: Run, entry: Entry, failure: Failure) -> None:
         culprit = run.entries[failure.task]
         page, item = entry.places[0]
         message += f"\n(called from the code at {page.file}:{item.line})"
+    if all(isinstance(item, Fence) and not item.written_here for _, item in culprit.places):
+        page, item = culprit.places[0]
+        message += f"\n(as placed at {page.file}:{item.line}, after that page's own blocks)"
     for page, item in culprit.places:
         if isinstance(item, Value):
             page.report(item.line, message)

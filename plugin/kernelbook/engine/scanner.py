@@ -1,22 +1,28 @@
 """Finds a page's fences, wherever Markdown lets them stand, and leaves slots for them."""
 
+import json
 import re
 import textwrap
 from collections.abc import Mapping
+from functools import cache
 
+import yaml
 from msgspec.structs import replace
 
 from kernelbook.document import Block, KernelbookError, Location
+from kernelbook.document.fences import OPTIONS
 from kernelbook.document.page import Fence, Item, Page, Tex, Unreadable, slot
-from kernelbook.engine.info_string import id_in, is_ours, read_info
+from kernelbook.engine.boundaries import HEADING, LIST_MARKER
+from kernelbook.engine.info_string import id_in, intended, is_ours, read_info
 from kernelbook.engine.macros import expand
 from kernelbook.engine.prose import scan_prose
 
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(?:.*\n)+?(?:---|\.\.\.)[ \t]*\n")
+_FRONT_MATTER = re.compile(r"---[ \t]*\n((?:.*\n)+?)(?:---|\.\.\.)[ \t]*\n")
 _MARGIN = re.compile(r"[ \t>\u00a0\u3000]*")
-_LIST_MARKER = re.compile(r"(?:[-*+:]|\d+[.)])[ \t]+")
-_CONTAINER = re.compile(rf"{_LIST_MARKER.pattern}|!!!|\?\?\?|===[!+]* +\"|\[\^[^\]]+\]:")
-_FENCE = re.compile(r"(`{3,}(?=[^`]*$)|~{3,})\s*(.*?)\s*$")
+_ITEM = re.compile(rf"{LIST_MARKER.pattern}|\[\^[^\]]+\]:")
+_BOX = re.compile(r"!!!|\?\?\?|===[!+]* +\"")
+_FENCE = re.compile(r"(`{3,}(?=[^`]*$)|~{3,})\s*(.*)")
+_NEAR_FENCE = re.compile(r"[\u200b\ufeff]*(?:``|[`｀´‘’'～〜]{3,})\s*([^`'｀]+)$")
 _RAW_START = re.compile(r"`[^`]*`|(<!--)|^<(pre|script|style|textarea)\b")
 _INDENT = 4
 
@@ -34,34 +40,55 @@ class _Scanner:
         self._output: list[str] = []
         self._prose_start = 0
         self._containers: list[int] = []  # the columns of the open lists, admonitions and tabs
-        front_matter = _FRONT_MATTER.match(text)
-        self._keep(0, front_matter[0].count("\n") if front_matter else 0)
+        self._last_line_with = cache(lambda part: text.count("\n", 0, max(text.rfind(part), 0)))
+        if front_matter := _FRONT_MATTER.match(text):
+            self._front_matter(front_matter[1])
 
     def run(self) -> None:
-        number, after_gap = self._prose_start, True
+        number, after_gap, in_item = self._prose_start, True, False
         while number < len(self._lines):
             line = self._lines[number]
             margin = _margin(line)
             if not (content := line[len(margin) :]):
-                number, after_gap = number + 1, True
+                number, after_gap, in_item = number + 1, True, False
                 continue
             column = _width(margin)
-            while self._containers and self._containers[-1] >= column:
-                self._containers.pop()
-            bullet = _LIST_MARKER.match(content)
+            bullet = LIST_MARKER.match(content)
             opening = _FENCE.match(content, bullet.end() if bullet else 0)
+            item, box, heading = _ITEM.match(content), _BOX.match(content), HEADING.match(content)
+            # An item's paragraph may run on without its indent.
+            if not in_item or item or box or heading or opening:
+                in_item = bool(item) and not opening
+                while self._containers and self._containers[-1] >= column:
+                    self._containers.pop()
             if after_gap and column >= self._content_column(margin) + _INDENT:
-                number = self._keep(number, number + 1)  # indented code
+                number, in_item = self._keep(number, number + 1), False  # indented code
                 continue
-            if _CONTAINER.match(content):
+            if item or box:
                 self._containers.append(column)
             if opening:
                 number = self._fence(number, margin, bullet[0] if bullet else "", opening)
             else:
+                if (near := _NEAR_FENCE.match(content)) and intended(near[1]):
+                    self._page.report(number + 1, "a fence opens with three plain backticks: ```")
                 number = self._past_raw_html(number, content)
-            after_gap = False
+            after_gap = bool(heading)
         self._keep(number, number)
         self._page.markdown = "\n".join(self._output)
+
+    def _front_matter(self, source: str) -> None:
+        """Keep it from the scan, but for its title. What is no YAML mapping is Markdown."""
+        length, title = source.count("\n") + 2, None
+        if any(sign in source for sign in "`~$"):
+            try:
+                title = yaml.safe_load(source).get("title")
+            except (yaml.YAMLError, AttributeError, ValueError):
+                return
+        self._keep(0, length)
+        if isinstance(title, str) and "$" in title:
+            line = 2 + source.count("\n", 0, source.find("title"))
+            title = json.dumps(scan_prose(title, line, self._page, self._place), ensure_ascii=False)
+            self._output.insert(-1, f"title: {title}")  # the last of a name wins
 
     def _content_column(self, margin: str) -> int:
         """Where Markdown expects the content of the innermost open container."""
@@ -72,11 +99,14 @@ class _Scanner:
 
     def _past_raw_html(self, number: int, content: str) -> int:
         """The next line to look at: fences in a comment or a `<pre>` are not fences."""
-        for found in _RAW_START.finditer(content):
-            end = "-->" if found[1] else f"</{found[2]}>" if found[2] else ""
-            if end and end not in content[found.end() :]:
-                later = range(number + 1, len(self._lines))
-                return next((n for n in later if end in self._lines[n]), number) + 1
+        position = 0
+        while found := _RAW_START.search(content, position):
+            position = found.end()
+            if end := "-->" if found[1] else f"</{found[2]}>" if found[2] else "":
+                position = content.find(end, position)
+                if position < 0:
+                    later = range(number + 1, self._last_line_with(end) + 1)
+                    return next((n for n in later if end in self._lines[n]), number) + 1
         return number + 1
 
     def _keep(self, start: int, end: int) -> int:
@@ -89,7 +119,7 @@ class _Scanner:
         return end
 
     def _fence(self, start: int, margin: str, bullet: str, opening: re.Match[str]) -> int:
-        marker, info = opening.groups()
+        marker, info = opening[1], opening[2].rstrip()
         body, closed = self._body(start, margin + " " * len(bullet), marker)
         end = start + 1 + len(body) + closed
         if not closed:
@@ -125,6 +155,8 @@ class _Scanner:
 
     def _item(self, line: int, info: str, body: str) -> Item:
         if info == "math":
+            if (verb := body.partition("\n")[0].strip()) in OPTIONS["math"]:
+                self._page.report(line + 1, f"`{verb}` belongs on the line above, after `math`")
             return Tex(line + 1, body, display=True)
         try:
             return Fence(line, self._block(line, info, body))

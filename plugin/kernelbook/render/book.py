@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from kernelbook.document import Label, Problem, suggest
 from kernelbook.document.page import (
+    EMPHASIS_GUARD,
     SLOT,
     Fence,
     Item,
@@ -52,6 +53,7 @@ class Book:
                     page.report(item.line, fault)
 
     def fill(self, html: str, view: View) -> str:
+        html = self._unwrap_blocks(html.replace(EMPHASIS_GUARD, ""))
         title = html.find("<title>"), html.find("</title>")
         pieces, in_tag, position = [], False, 0
         for found in _SLOT_AND_STOP.finditer(html):
@@ -66,7 +68,7 @@ class Book:
             pieces.append(_tied(before, content, found["stop"]))
         return "".join(pieces) + html[position:]
 
-    def unwrap_blocks(self, html: str) -> str:
+    def _unwrap_blocks(self, html: str) -> str:
         """Take the slots of blocks out of the paragraphs that Markdown has put around them."""
 
         def replace(found: re.Match[str]) -> str:
@@ -81,7 +83,7 @@ class Book:
             page, number = self._slot(found)
             return escape(self._text(page, page.items[number], language))
 
-        return SLOT.sub(replace, html)
+        return SLOT.sub(replace, html.replace(EMPHASIS_GUARD, ""))
 
     def _slot(self, found: re.Match[str]) -> tuple[Page, int]:
         page, number = slot_numbers(found)

@@ -28,7 +28,9 @@ _GROUP = r"\{((?:[^{}]|\{[^{}]*\})*)\}"
 _COMMENT = re.compile(r"(\\.)|%.*")
 _ENVIRONMENT = re.compile(rf"\\(begin|end)\s*\{{({'|'.join(_ENVIRONMENTS)})\*?\}}")
 _COLUMN_COUNT = re.compile(r"(\\begin\s*\{align(?:ed)?at\*?\})\s*\{\d\}")
-_UNSEEN = re.compile(r"\\label\s*\{[^{}]*\}|\\(?:nonumber|notag|allowbreak)(?![a-zA-Z])")
+_UNSEEN = re.compile(
+    r"\\label\s*\{[^{}]*\}|\\(?:nonumber|notag|allowbreak)(?![a-zA-Z])|(?<=\\smash)\[[bt]{1,2}\]"
+)
 _ROW_GAP = re.compile(r"\\\\\*?\[\s*-?[\d.]+\s*(?:pt|em|ex|mm|cm|in|mu)\s*\]")
 _LAST_BREAK = re.compile(r"\\\\\s*(?=\\end\b|\Z)")
 _TAG = re.compile(rf"\\tag(\*?)\s*{_GROUP}")
@@ -55,7 +57,7 @@ def in_dialect(tex: str, display: bool) -> str:
     tex = _ROLE.sub(lambda found: _role_colour(found[1], ROLE_COLOURS[found[2]]), tex)
     if "!" in tex or " ; " in tex:
         tex = _MARKOV_SIGN.sub(_space_markov_sign, tex)
-    if display and ("&" in tex or "\\\\" in tex):
+    if "\\\\" in tex or (display and "&" in tex):
         # math-core would run bare rows together, and so show another formula.
         marks = _outermost_marks(tex)
         if rows := "aligned" if "&" in marks else "gathered" if "\\\\" in marks else "":

@@ -21,6 +21,8 @@ def typeset(tex: str, display: bool = False) -> str:
         raise KernelbookError(
             f"a formula takes at most {MAX_LENGTH:,} characters, nested {MAX_DEPTH} deep; split it"
         )
+    if "%" in tex:
+        _refuse_percentages(tex, display)
     source = in_dialect(tex, display)
     try:
         return mend(_CONVERTER.convert_with_local_state(source, displaystyle=display))
@@ -35,6 +37,16 @@ def typeset(tex: str, display: bool = False) -> str:
         )
         shown = re.sub(r"(?<=^.{120}).+", "…", line)
         raise KernelbookError(f"bad TeX: {cause} {remedy}\n{shown}", offset=offset) from None
+
+
+def _refuse_percentages(tex: str, display: bool) -> None:
+    """TeX would take the sign for a comment, and silently drop the rest of the line."""
+    lines = tex.split("\n")
+    for offset, line in enumerate(lines):
+        found = re.match(r"((?:\\.|[^\\%])*+)%", line)
+        if found and (found[1][-1:].isdigit() or (not display and offset == len(lines) - 1)):
+            message = r"bad TeX: `%` starts a comment; for a percent sign, write `\%`"
+            raise KernelbookError(message, offset=offset)
 
 
 @lru_cache(maxsize=4096)

@@ -1,31 +1,29 @@
-"""The MkDocs adapter."""
+"""What happens at each of MkDocs' events."""
 
 import logging
 from collections.abc import Callable
 from functools import partial
 from html import escape
-from pathlib import Path
 from typing import Any, Literal
 
 from jinja2 import Environment
-from mkdocs.config import Config, load_config
-from mkdocs.config import config_options as options
 from mkdocs.config.defaults import MkDocsConfig
-from mkdocs.exceptions import MkDocsException, PluginError
+from mkdocs.exceptions import PluginError
 from mkdocs.livereload import LiveReloadServer
 from mkdocs.plugins import BasePlugin, CombinedEvent, event_priority
-from mkdocs.structure.files import File, Files, get_files, set_exclusions
+from mkdocs.structure.files import File, Files
 from mkdocs.structure.nav import Navigation
 from mkdocs.structure.pages import Page
 from mkdocs.utils import get_relative_url
+from mkdocs.utils.meta import get_data
 
 from kernelbook import theming
 from kernelbook.build import Build, Report
 from kernelbook.document import KernelbookError
 from kernelbook.document.page import SLOT
-from kernelbook.document.settings import Settings
 from kernelbook.engine.pool import Pool
 from kernelbook.engine.watcher import Watcher
+from kernelbook.plugin.config import KernelbookConfig, language_of, settings_of, sources_of
 from kernelbook.render import assets
 from kernelbook.render.book import View, problems_html, untranslated_html
 from kernelbook.render.claim_list import Link
@@ -38,15 +36,6 @@ _STYLE_SHEET = f"{assets.SITE_FOLDER}/kernelbook.css"
 _SCRIPT = f"{assets.SITE_FOLDER}/{assets.SCRIPT}"
 
 
-class KernelbookConfig(Config):
-    require = options.Choice(("tested", "proved"), default="tested")
-    timeout = options.Type((int, float), default=60)
-    memory = options.Type((int, float), default=4)
-    workers = options.Type(int, default=0)
-    start_method = options.Optional(options.Choice(("fork", "spawn")))
-    macros = options.DictOfItems(options.Type(str), default={})
-
-
 class KernelbookPlugin(BasePlugin[KernelbookConfig]):
     """static-i18n builds each further language inside `on_post_build`; we run pages only once."""
 
@@ -57,16 +46,6 @@ class KernelbookPlugin(BasePlugin[KernelbookConfig]):
         self._watcher: Watcher | None = None  # only under `serve`
         self._depth = 0  # how many languages' builds are under way
         self._report: Report | None = None
-
-    def load_config(
-        self, options: dict[str, Any], config_file_path: str | None = None
-    ) -> tuple[Any, Any]:
-        errors, warnings = super().load_config(options, config_file_path)
-        for name in ("timeout", "memory", "workers"):
-            if not errors and name in options and self.config[name] <= 0:
-                errors.append((name, ValueError("give a number above zero")))
-        # MkDocs only warns of a misspelt option, and `requier: proved` would then require nothing.
-        return [*errors, *warnings], []
 
     def on_startup(self, *, command: Literal["build", "gh-deploy", "serve"], dirty: bool) -> None:
         self._watcher = Watcher() if command == "serve" else None
@@ -85,8 +64,8 @@ class KernelbookPlugin(BasePlugin[KernelbookConfig]):
             self._untranslated: list[str] = []  # URLs
             if self._watcher:
                 self._watcher.pause()
-            sources = _sources(files, config, drafts=self._watcher is not None)
-            self._build = Build(_settings(config, self.config), sources, self._pool, log)
+            sources = sources_of(files, config, drafts=self._watcher is not None)
+            self._build = Build(settings_of(config), sources, self._pool, log)
         self._pages = self._build.pages
         if "i18n" in config.plugins:
             self._pages = self._pages | self._build.stand_ins
@@ -119,13 +98,23 @@ class KernelbookPlugin(BasePlugin[KernelbookConfig]):
         ours = self._pages.get(page.file.src_uri)
         return ours.markdown if ours else None
 
+    @event_priority(100)
+    def on_page_markdown(
+        self, markdown: str, /, *, page: Page, config: MkDocsConfig, files: Files
+    ) -> str:
+        """A blog's post reads its own file, and never asks for the source above."""
+        ours = self._pages.get(page.file.src_uri)
+        if ours and type(page).read_source is not Page.read_source:
+            return get_data(ours.markdown)[0]
+        return markdown
+
     def on_page_content(
         self, html: str, /, *, page: Page, config: MkDocsConfig, files: Files
     ) -> str:
         if (ours := self._pages.get(page.file.src_uri)) is None:
             return html
         page.present_anchor_ids = {*(page.present_anchor_ids or ()), *anchors(ours).values()}
-        return join_lines(self._build.book.unwrap_blocks(html))
+        return join_lines(html)
 
     @event_priority(100)
     def on_env(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
@@ -135,25 +124,27 @@ class KernelbookPlugin(BasePlugin[KernelbookConfig]):
             if (title := page.title) and SLOT.search(title := str(title)):
                 # Material shows `typeset` in its navigation; all else takes a title as text.
                 vars(page)["typeset"] = {"title": title}
-                page.title = self._build.book.fill_with_text(title, _language(config))
+                page.title = self._build.book.fill_with_text(title, language_of(config))
+                if "title" in page.meta:
+                    page.meta["title"] = page.title
 
     @event_priority(100)
     def _show_text_to_search(
         self, _: Any, /, *, page: Page, config: MkDocsConfig, nav: Any
     ) -> None:
         self._content = page.content or ""
-        page.content = self._build.book.fill_with_text(self._content, _language(config))
+        page.content = self._build.book.fill_with_text(self._content, language_of(config))
 
     @event_priority(-100)
     def _restore_slots(self, _: Any, /, *, page: Page, config: MkDocsConfig, nav: Any) -> None:
         page.content = self._content
         ours = self._pages.get(page.file.src_uri)
-        if ours and "i18n" in config.plugins and ours.language != _language(config):
+        if ours and "i18n" in config.plugins and ours.language != language_of(config):
             self._untranslated.append(page.url)
-            notice = untranslated_html(_language(config))
+            notice = untranslated_html(language_of(config))
             page.content = f'{notice}<div lang="{escape(ours.language)}">{page.content}</div>'
         theming.link_languages(page, config)
-        if ours and self._report:
+        if ours and self._report and self._report.problems:
             files = {page.file for page in self._pages.values() if page.article == ours.article}
             if problems := [p for p in self._report.problems if p.location.file in files]:
                 page.content = problems_html(problems, ours.language) + page.content
@@ -162,19 +153,19 @@ class KernelbookPlugin(BasePlugin[KernelbookConfig]):
 
     @event_priority(100)
     def on_post_page(self, output: str, /, *, page: Page, config: MkDocsConfig) -> str:
-        output = theming.without_alternate_links(output)
-        return self._build.book.fill(output, View(_language(config), lambda: self._contents(page)))
+        view = View(language_of(config), lambda: self._contents(page))
+        return self._build.book.fill(theming.without_alternate_links(output), view)
 
     @event_priority(100)
     def on_post_template(self, output: str, /, *, template_name: str, config: MkDocsConfig) -> str:
         output = theming.without_alternate_links(output)
-        return self._build.book.fill(output, View(_language(config)))
+        return self._build.book.fill(output, View(language_of(config)))
 
     @event_priority(-200)
     def on_post_build(self, *, config: MkDocsConfig) -> None:
         self._depth -= 1
         if self._depth == 0 and self._report:
-            as_text = partial(self._build.book.fill_with_text, language=_language(config))
+            as_text = partial(self._build.book.fill_with_text, language=language_of(config))
             theming.finish_search_index(config, self._untranslated, as_text)
             log.info("kernelbook: %s", self._report.summary)
 
@@ -221,76 +212,3 @@ class KernelbookPlugin(BasePlugin[KernelbookConfig]):
             for path, page in pages.items()
             if path in self._pages and page.content is not None
         ]
-
-
-def load_site(config_file: Path) -> tuple[Settings, dict[str, Path | str]]:
-    """A site's settings and pages, without building it."""
-    config = open_config(config_file)
-    return settings_of(config), _sources(get_files(config), config, drafts=False)
-
-
-def open_config(config_file: Path, **overrides: Any) -> MkDocsConfig:
-    try:
-        return load_config(str(config_file), **overrides)
-    except MkDocsException as error:
-        raise KernelbookError(f"{config_file} cannot be used: {error}") from None
-
-
-def settings_of(config: MkDocsConfig) -> Settings:
-    if plugin := config.plugins.get("kernelbook"):
-        ours = plugin.config
-    else:
-        ours = KernelbookConfig()
-        ours.validate()
-    return _settings(config, ours)
-
-
-def choose_languages(config: MkDocsConfig, wanted: str | None) -> list[str]:
-    """All of the site's, the default first, or the one that `wanted` names."""
-    languages = [settings_of(config).language, *theming.other_languages(config)]
-    if wanted is None:
-        return languages
-    for code in languages:
-        if code.lower().replace("_", "-") == wanted.lower().replace("_", "-"):
-            return [code]
-    raise KernelbookError(f"the site has no language `{wanted}`; it has {', '.join(languages)}")
-
-
-def _settings(config: MkDocsConfig, ours: KernelbookConfig) -> Settings:
-    docs = Path(config.docs_dir)
-    root = (
-        Path(config.config_file_path).parent.absolute() if config.config_file_path else docs.parent
-    )
-    i18n: Any = config.plugins.get("i18n")
-    language = i18n.default_language if i18n else _language(config)
-    return Settings(
-        root=root,
-        docs=docs,
-        cache=root / ".cache" / "kernelbook",
-        language=language,
-        languages=tuple(i18n.all_languages) if i18n else (language, "en", "ja"),
-        language_folders=bool(i18n) and i18n.config.docs_structure == "folder",
-        require=ours.require,
-        timeout=ours.timeout,
-        memory=ours.memory,
-        workers=ours.workers,
-        start_method=ours.start_method or "",
-        macros={name.lstrip("\\"): body for name, body in ours.macros.items()},
-    )
-
-
-def _sources(files: Files, config: MkDocsConfig, *, drafts: bool) -> dict[str, Path | str]:
-    set_exclusions(files, config)
-    return {
-        file.src_uri: Path(file.abs_src_path) if file.abs_src_path else file.content_string
-        for file in files
-        if file.is_documentation_page()
-        and (file.inclusion.is_in_serve() if drafts else file.inclusion.is_included())
-    }
-
-
-def _language(config: MkDocsConfig) -> str:
-    """The language being built."""
-    if i18n := config.plugins.get("i18n"):
-        return str(i18n.current_language)
-    return str(config.theme.get("language") or config.theme.locale.language)

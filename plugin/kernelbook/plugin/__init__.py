@@ -1,0 +1,6 @@
+"""The MkDocs adapter."""
+
+from kernelbook.plugin.config import choose_languages, load_site, open_config, settings_of
+from kernelbook.plugin.hooks import KernelbookPlugin
+
+__all__ = ["KernelbookPlugin", "choose_languages", "load_site", "open_config", "settings_of"]
