@@ -11,6 +11,13 @@ VANISHED_FORMULAS = """[...document.querySelectorAll('.kb-math > math')]
     .map(math => math.textContent)"""
 
 
+def serious_findings(page):
+    # Handing back the nodes that passed would take longer than the audit.
+    page.evaluate(Axe().axe_script)
+    found = page.evaluate("axe.run({resultTypes: ['violations']}).then(all => all.violations)")
+    return [finding for finding in found if finding["impact"] in ("serious", "critical")]
+
+
 @pytest.fixture(scope="module")
 def reader(course):
     with chromium() as browser, serve(course.root / "site", "/course/") as root:
@@ -21,13 +28,12 @@ def reader(course):
 def test_every_page_fits_a_phone_and_is_accessible(course, reader, scheme):
     browser, root = reader
     pages = sorted(str(name.parent) for name in course.files() if name.name == "index.html")
+    # The Japanese site's manual is the English one again.
+    pages = [name for name in pages if not name.startswith("ja/manual/") or "blocks" in name]
     faults = []
     with visit(browser, root, viewport=PHONE, color_scheme=scheme, reduced_motion="reduce") as page:
         page.on("console", lambda note: note.type == "error" and faults.append(note.text))
-        # The Japanese site's manual is the English one again.
-        for name in (
-            name for name in pages if not name.startswith("ja/manual/") or "blocks" in name
-        ):
+        for name in pages:
             page.goto(f"{root}{name}/")
             page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
             page.evaluate("document.fonts.ready.then(() => new Promise(go => setTimeout(go, 100)))")
@@ -36,8 +42,7 @@ def test_every_page_fits_a_phone_and_is_accessible(course, reader, scheme):
             faults += [f"{name}: cannot see {text}" for text in page.evaluate(VANISHED_FORMULAS)]
             faults += [
                 f"{name}: {found['id']}: {found['nodes'][0]['html'][:200]}"
-                for found in Axe().run(page).response["violations"]
-                if found["impact"] in ("serious", "critical")
+                for found in serious_findings(page)
             ]
     assert not faults, "\n".join(faults)
 

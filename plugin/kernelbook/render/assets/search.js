@@ -233,6 +233,12 @@
 
   const parsed = new Promise((done) => addEventListener("DOMContentLoaded", done));
 
+  // Material's search is a dialog with no name for a screen reader to announce.
+  parsed.then(() => {
+    const box = document.querySelector(".md-search__input");
+    box?.closest("[role=dialog]")?.setAttribute("aria-label", box.getAttribute("aria-label"));
+  });
+
   function standIn(answer) {
     const worker = new EventTarget();
     worker.postMessage = async (message) => {
