@@ -37,6 +37,10 @@ def test_serve_survives_a_problem_and_follows_data_outside_docs(site):
             wait_for("<samp>first</samp>")
             site.write("data/value.txt", "second")
             wait_for("<samp>second</samp>")
+            site.page(python("import os\nif open('../data/value.txt').read(): os._exit(1)\n6 * 7"))
+            wait_for("ended its process")
+            site.write("data/value.txt", "")
+            wait_for("<samp>42</samp>")
         finally:
             server.send_signal(signal.SIGINT)
     assert server.returncode == 0

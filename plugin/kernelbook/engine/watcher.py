@@ -60,6 +60,6 @@ def _glance(dependency: Dependency) -> object:
     path = Path(dependency.name)
     try:
         paths = [path, *path.rglob("*")] if dependency.kind == "tree" else [path]
-        return [(status.st_mtime_ns, status.st_size) for status in map(os.stat, paths)]
+        return [(s.st_ino, s.st_ctime_ns, s.st_mtime_ns, s.st_size) for s in map(os.stat, paths)]
     except OSError:
         return None

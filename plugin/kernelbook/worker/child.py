@@ -19,7 +19,7 @@ from msgspec import json
 
 from kernelbook.blocks.python import PythonBlocks
 from kernelbook.document import Block, KernelbookError, Paragraph, Printed
-from kernelbook.document.jobs import Failure, Finished, Job, Outcome
+from kernelbook.document.jobs import Failure, Job, Outcome
 from kernelbook.worker.capture import TOO_MUCH_OUTPUT, Capture
 from kernelbook.worker.tracking import Tracker, is_library
 
@@ -31,7 +31,7 @@ _exit = os._exit
 
 
 def run_job(job: Job, scratch: Path, supervisor: Connection) -> NoReturn:
-    """Send each task's outcome as it ends, and then what the job read."""
+    """Send each task's outcome as it ends, and then any reason not to cache them."""
     if sys.platform != "win32":
         os.setsid()  # so that the supervisor can end whatever the code starts
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -40,22 +40,14 @@ def run_job(job: Job, scratch: Path, supervisor: Connection) -> NoReturn:
     gc.set_threshold(50_000, 20, 20)  # SymPy makes many objects and few cycles
     capture = Capture(scratch)
     _leave_a_trace_on_death()
-    tracker = Tracker(job.root)
+    tracker = Tracker(job.root, scratch / "reads")
     outcomes = _run_python(job, capture, tracker) if job.language == "python" else _run_math(job)
     process = os.getpid()
     for outcome in outcomes:
         if os.getpid() != process:  # a fork in the page's code has run on to the block's end
             _exit(0)
         supervisor.send_bytes(_encoded(outcome))
-    dependencies, uncacheable = tracker.finish()
-    finished = Finished(
-        number=job.number, outcomes=[], dependencies=dependencies, uncacheable=uncacheable
-    )
-    try:
-        supervisor.send_bytes(json.encode(finished))
-    except UnicodeEncodeError:
-        finished.dependencies, finished.uncacheable = [], "it read a file whose name is not Unicode"
-        supervisor.send_bytes(json.encode(finished))
+    supervisor.send_bytes(json.encode(tracker.finish()))
     time.sleep(_LINGER)  # the supervisor ends us, and finds our children only while we live
     _exit(0)
 

@@ -13,6 +13,8 @@ from types import FrameType
 from typing import Any
 from urllib.parse import unquote
 
+from msgspec import json
+
 import kernelbook
 from kernelbook.document.dependencies import Dependency, Kind, current_state
 from kernelbook.worker import silent_reads
@@ -50,7 +52,10 @@ def is_library(path: str) -> bool:
 
 
 class Tracker:
-    def __init__(self, root: str) -> None:
+    """Writes each read to `journal` at once, as a line of JSON, so that a crash loses none."""
+
+    def __init__(self, root: str, journal: Path) -> None:
+        self._journal = journal.open("ab", buffering=0)
         self._root = os.path.join(root, "")  # noqa: PTH118
         self._states: dict[tuple[Kind, str], str] = {}
         self._made: set[str] = set()  # files and folders that the page made from nothing
@@ -79,13 +84,13 @@ class Tracker:
         silent_reads.announce_silent_reads(is_library)
         sys.addaudithook(self._audit)
 
-    def finish(self) -> tuple[list[Dependency], str]:
-        """What was read, and the reason why the run may not be cached, if there is one."""
+    def finish(self) -> str:
+        """The reason why the run may not be cached, if there is one."""
         self._busy.now = True
         for (kind, name), state in self._states.items():
             if kind in ("file", "tree") and current_state(kind, name) != state:
-                self._uncacheable = f"{name} changed while it ran"
-        return [Dependency(*key, state) for key, state in self._states.items()], self._uncacheable
+                self._uncacheable = f"{name!r} changed while it ran"
+        return self._uncacheable
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in self._handlers:
@@ -154,8 +159,15 @@ class Tracker:
                 return
             if _library_is_loading():
                 return
-        if (kind, path) not in self._states:
-            self._states[kind, path] = current_state(kind, path)
+        self._record(kind, path)
+
+    def _record(self, kind: Kind, name: str) -> None:
+        if (kind, name) not in self._states:
+            state = self._states[kind, name] = current_state(kind, name)
+            try:
+                self._journal.write(json.encode(Dependency(kind, name, state)) + b"\n")
+            except (UnicodeEncodeError, OSError):
+                self._uncacheable = f"its reading of {name!a} could not be recorded"
 
     def _is_made(self, path: str) -> bool:
         return bool(self._made) and (
@@ -164,8 +176,7 @@ class Tracker:
 
     def _read_variable(self, key: Any) -> None:
         if _author_asked():
-            name = os.fsdecode(key)
-            self._states.setdefault(("variable", name), current_state("variable", name))
+            self._record("variable", os.fsdecode(key))
 
     def _listed_variables(self) -> None:
         if _author_asked():

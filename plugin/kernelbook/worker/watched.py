@@ -15,6 +15,7 @@ import psutil
 from msgspec import json
 
 from kernelbook.blocks.python import TASK_FILE
+from kernelbook.document.dependencies import Dependency
 from kernelbook.document.jobs import Failure, Finished, Job, Outcome
 from kernelbook.worker.capture import MAX_OUTPUT, TOO_MUCH_OUTPUT
 from kernelbook.worker.child import run_job
@@ -29,7 +30,7 @@ class WatchedChild:
         self._job = job
         self._outcomes: list[Outcome] = []
         self._scratch = Path(tempfile.mkdtemp(prefix="kernelbook-"))
-        for name in ("out", "err"):
+        for name in ("out", "err", "reads"):
             (self._scratch / name).touch()
         self.connection, sender = Pipe(duplex=False)
         self._process = get_context(start_method).Process(  # type: ignore[attr-defined]
@@ -47,7 +48,7 @@ class WatchedChild:
             while self.connection.poll():
                 message = self.connection.recv_bytes()
                 if len(self._outcomes) == len(self._job.tasks):
-                    return self._finish(json.decode(message, type=Finished))
+                    return self._finish(json.decode(message, type=str), self._log())
                 self._outcomes.append(json.decode(message, type=Outcome))
                 self._task_began = time.monotonic()
         if cause := self._broken_limit() if alive else self._cause_of_death():
@@ -105,18 +106,18 @@ class WatchedChild:
                 failure.offset = int(found[2]) - 1
                 break
         self._outcomes.append(Outcome(failure=failure))
+        return self._finish("it failed", "" if trace else log[-2000:])
+
+    def _finish(self, uncacheable: str, log: str) -> Finished:
+        *reads, _ = (self._scratch / "reads").read_bytes().split(b"\n")
         self.stop()
         return Finished(
             number=self._job.number,
             outcomes=self._outcomes,
-            uncacheable="it failed",
-            log="" if trace else log[-2000:],
+            dependencies=[json.decode(line, type=Dependency) for line in reads],
+            uncacheable=uncacheable,
+            log=log,
         )
-
-    def _finish(self, finished: Finished) -> Finished:
-        finished.outcomes, finished.log = self._outcomes, self._log()
-        self.stop()
-        return finished
 
     def _log(self) -> str:
         with (self._scratch / "err").open("rb") as log:
