@@ -40,6 +40,7 @@ class Book:
         self._pages = pages
         self._settings = settings
         self._sheets: dict[Page, Sheet] = {}
+        self._fences = {p: {f.block.id: f for f in p.fences() if f.block.id} for p in pages}
         self._translations: dict[str, dict[str, Page]] = {}
         for page in pages:
             self._translations.setdefault(page.article, {})[page.language] = page
@@ -125,7 +126,7 @@ class Book:
             target = self._target(page, reference, language)
             if target is None:
                 return f"there is no page `{reference.path}`; give its path from this page"
-            fences = {fence.block.id: fence for fence in target.fences() if fence.block.id}
+            fences = self._fences[target]
             if (fence := fences.get(reference.id)) is None:
                 if any(isinstance(i, Unreadable) and i.id == reference.id for i in target.items):
                     continue
