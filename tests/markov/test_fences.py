@@ -4,6 +4,7 @@ from msgspec import json
 from kernelbook import KernelbookError
 from kernelbook.blocks.markov import MarkovBlocks
 from kernelbook.document import Block, Exhibit, Grid, Paragraph
+from kernelbook.markov import Theory, prove
 from kernelbook.render.exhibits import ExhibitWriter
 from kernelbook.render.labels import label_text
 
@@ -170,3 +171,21 @@ def test_a_diagram_too_large_to_draw_is_still_checked(run):
 def test_a_bad_timeout_is_refused(run, timeout):
     with pytest.raises(KernelbookError, match="give seconds"):
         run("check", "M = M", timeout=timeout)
+
+
+def test_labels_cite_determinism_just_where_it_is_used():
+    theory = Theory(
+        r"s : I \to X, \quad d : X \to Y \text{ deterministic}, \quad "
+        r"e : Y \to Z \text{ deterministic}"
+    )
+
+    def cited(left, right, **options):
+        proof = prove(theory.term(left), theory.term(right), **options)
+        rules = [rule for step in proof.steps for rule in step.rules]
+        return {rule.parts[0] for rule in rules if rule.key == "markov.determinism"}
+
+    assert cited(r"d ; \Delta ; (e \otimes e)", r"\Delta ; (d \otimes d) ; (e \otimes e)") == {
+        "$d$"
+    }
+    outputs = theory.term("s ; d")
+    assert cited(r"d^\dagger_s ; d", r"\mathrm{id}_Y", almost_surely=outputs) == {"$d$"}

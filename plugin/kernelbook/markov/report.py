@@ -19,7 +19,7 @@ from kernelbook.markov.drawing.layers import TooLargeToDraw
 from kernelbook.markov.drawing.pictures import drawings
 from kernelbook.markov.proof.equations import deterministic
 from kernelbook.markov.proof.prover import Proof
-from kernelbook.markov.proof.rules import definitions_between, joined
+from kernelbook.markov.proof.rules import definitions_between, determinism_in, joined
 from kernelbook.markov.terms import Box, Named, Term, parts
 
 MAX_LISTED = 40  # of the declarations that a claim rests on
@@ -105,7 +105,8 @@ def _summary(proof: Proof) -> Label:
     if len(proof.steps) == 1:
         return joined(proof.steps[0].rules)
     names = [rewrite.rule.name for rewrite in proof.rewrites]
-    return joined([*definitions_between(*proof.equation.sides), *names])
+    repeated = [name for rewrite in proof.rewrites for name in determinism_in(*rewrite)]
+    return joined([*definitions_between(*proof.equation.sides), *names, *repeated])
 
 
 def _diagrams(

@@ -23,7 +23,7 @@ def table_of(
     header: list[Any]
     if dom.factors:
         side = dom
-        header = [_outcome(cod, column) for column in range(min(cod.size, MAX_COLUMNS))]
+        header = [_outcome(cod, column, dom) for column in range(min(cod.size, MAX_COLUMNS))]
     else:
         side, entries, arbitrary = cod, entries.T, arbitrary.repeat(min(cod.size, MAX_ROWS))
         header = [Phrase("models.possible" if arithmetic is BOOLEAN else "models.probability")]
@@ -54,9 +54,17 @@ def _may_divide_by_zero(entry: Any) -> bool:
     return not SYMBOLIC.export(entry).as_numer_denom()[1].is_nonzero
 
 
-def _outcome(space: Space, index: int) -> Any:
-    pairs = zip(space.factors, space.labels_at(index), strict=True)
-    return listed([Phrase("models.value", (label_of(f.name), label_of(at))) for f, at in pairs])
+def _outcome(space: Space, index: int, inputs: Space) -> Any:
+    """An output that is also an input is primed."""
+    return listed(
+        [
+            Phrase(
+                "models.next_value" if factor in inputs.factors else "models.value",
+                (label_of(factor.name), label_of(at)),
+            )
+            for factor, at in zip(space.factors, space.labels_at(index), strict=True)
+        ]
+    )
 
 
 def _cell(entry: Any, arithmetic: Arithmetic, spec: str) -> Label:

@@ -89,6 +89,9 @@ class Context(NamedTuple):
 
     def filled(self, filling: Graph) -> Graph:
         """The normal form of the context with `filling` in its hole."""
+        return normalize(self.around(filling))
+
+    def around(self, filling: Graph) -> Graph:
         dom, cod, nodes, outputs = self.graph
         hole = nodes[self.hole]
         shift = 1 + max([len(dom), *(wire for node in nodes for wire in node.outputs)])
@@ -103,7 +106,7 @@ class Context(NamedTuple):
 
         inside = [Node(box, inner(reads), inner(makes)) for box, reads, makes in filling.nodes]
         after = [Node(box, outer(reads), makes) for box, reads, makes in nodes[self.hole + 1 :]]
-        return normalize(Graph(dom, cod, (*nodes[: self.hole], *inside, *after), outer(outputs)))
+        return Graph(dom, cod, (*nodes[: self.hole], *inside, *after), outer(outputs))
 
 
 def contexts(rule: Rule, graph: Graph, symbols: Symbols) -> Iterator[Context]:

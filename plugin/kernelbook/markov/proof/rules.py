@@ -9,8 +9,8 @@ from kernelbook.markov.graph import Graph, Symbols, graph_of, merged, ordered
 from kernelbook.markov.printing import plain
 from kernelbook.markov.proof.comonoid import comonoid_laws
 from kernelbook.markov.proof.equations import Equation
-from kernelbook.markov.proof.rewriting import Rule
-from kernelbook.markov.terms import Box, Conditional, Copy, Discard, Identity, Named, Term, parts
+from kernelbook.markov.proof.rewriting import Context, Rule
+from kernelbook.markov.terms import Conditional, Copy, Discard, Identity, Named, Term, parts
 
 MAX_EXPLAINED = 2000  # boxes; a larger step is put down to the Markov axioms as a whole
 MAX_NAMED = 12  # rules in one label
@@ -75,13 +75,16 @@ def axioms_between(left: Term, right: Term) -> list[Label]:
     if dropped[0] != dropped[1]:
         reasons.append(Phrase("markov.discard"))
     if symbols.key(read[0]) != symbols.key(read[1]):
-        shared = [
-            node.box.tex for g in read for node in g.nodes if _is_shared(node.box, g, symbols)
-        ]
-        reasons += [Phrase("markov.determinism", (f"${name}$",)) for name in dict.fromkeys(shared)]
+        reasons += _determinism(read, symbols)
     if len(reasons) == len(unfolded):
         reasons += comonoid_laws(left, right, symbols)
     return reasons
+
+
+def determinism_in(rule: Rule, context: Context) -> list[Label]:
+    """The boxes that a rewrite runs twice in place of once, or once in place of twice."""
+    sides = [ordered(context.around(side)) for side in (rule.pattern, rule.result)]
+    return [reason for side in sides for reason in _determinism([side], Symbols())]
 
 
 def _is_short(tex: str) -> bool:
@@ -107,10 +110,13 @@ def _visible(graph: Graph) -> dict[str, Named]:
     return {node.box.name: node.box for node in graph.nodes if isinstance(node.box, Named)}
 
 
-def _is_shared(box: Term, graph: Graph, symbols: Symbols) -> bool:
-    if not (isinstance(box, Box) and box.deterministic):
-        return False
-    return symbols.census(merged(graph))[symbols(box)] < symbols.census(graph)[symbols(box)]
+def _determinism(graphs: Sequence[Graph], symbols: Symbols) -> list[Label]:
+    """Cite the boxes with repeated runs, but not one repeated alike in every graph."""
+    repeats = [symbols.census(graph) - symbols.census(merged(graph)) for graph in graphs]
+    repeated = {symbol for counts in repeats for symbol in counts}
+    unequal = {s for s in repeated if len({counts[s] for counts in repeats}) > 1} or repeated
+    names = (n.box.tex for graph in graphs for n in graph.nodes if symbols(n.box) in unequal)
+    return [Phrase("markov.determinism", (f"${name}$",)) for name in dict.fromkeys(names)]
 
 
 def _names_to_unfold(left: Term, right: Term) -> tuple[list[str], set[str]]:

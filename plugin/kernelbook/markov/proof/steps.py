@@ -7,7 +7,7 @@ from kernelbook.document import Label, Phrase
 from kernelbook.markov.graph import Node, Symbols
 from kernelbook.markov.proof.equations import Equation
 from kernelbook.markov.proof.readback import term_of
-from kernelbook.markov.proof.rules import axioms_between, conditionals
+from kernelbook.markov.proof.rules import axioms_between, conditionals, determinism_in
 from kernelbook.markov.proof.search import Rewrite
 from kernelbook.markov.terms import Term
 
@@ -49,7 +49,8 @@ def steps_of(
         reach(term_of(context.filled(rule.pattern), by_name))
         for rule, context in rewrites:
             name = Phrase("markov.about", (rule.name, rule.subject)) if rule.subject else rule.name
-            steps.append(ProofStep(term_of(context.filled(rule.result), by_name), [name]))
+            after = term_of(context.filled(rule.result), by_name)
+            steps.append(ProofStep(after, [name, *determinism_in(rule, context)]))
     if not reach(right):
         steps[-1] = ProofStep(right, steps[-1].rules)
     return steps
