@@ -93,3 +93,8 @@ def test_extreme_data_still_plots(values):
 
 def test_jupyter_shows_what_a_page_shows():
     assert "<td>x</td>" in Table(ROWS)._repr_html_()
+
+
+def test_a_band_is_the_outline_of_its_two_edges():
+    (band,) = Plot().band([1, 2], [0, 1], lambda x: 3 * x).exhibit().series
+    assert list(zip(band.x, band.y, strict=True)) == [(1, 0), (2, 1), (2, 6), (1, 3)]

@@ -91,7 +91,10 @@ def test_references_are_numbered_in_the_readers_language(site):
     site.build("--strict")
     assert "Equation (2), Table 1, Figure 1." in site.text("sub/a/index.html")
     assert "式 (2), 表 1, 図 1." in site.text("ja/sub/a/index.html")
-    assert site.html("ja/index.html").count('<a href="sub/a/#two">式 (2)</a>') == 2
+    assert (
+        len(re.findall(r'href="sub/a/#two">(<span[^>]*>)?式 \(2\)', site.html("ja/index.html")))
+        == 2
+    )
     assert "2 proved, 0 tested" in site.text()
 
 

@@ -74,7 +74,7 @@ def test_values_take_f_string_formats(built):
 
 
 def test_rich_objects(built):
-    assert "<msqrt><mn>2</mn></msqrt>" in built.html("sympy/index.html")
+    assert "<msqrt><mn>2</mn>" in built.html("sympy/index.html")
     assert re.search("<mark>h</mark>.*<msup>", built.html("rich/index.html"), re.DOTALL)
 
 

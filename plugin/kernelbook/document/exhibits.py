@@ -59,7 +59,7 @@ class Grid(Struct, tag=True, kw_only=True):
 
 
 class Series(Struct, kw_only=True):
-    kind: Literal["line", "area", "bars", "points", "rule"]
+    kind: Literal["line", "area", "band", "bars", "points", "rule"]
     x: list[float]
     y: list[float | None]  # None leaves a gap
     label: Label = ""

@@ -50,6 +50,15 @@ class Plot(Showable):
         """Shade the region between zero and a curve."""
         return self._add("area", x, y, label, role)
 
+    def band(
+        self, x: Any, low: Any, high: Any, *, label: Label = "", role: Role | None = None
+    ) -> Self:
+        """Shade the region between two curves."""
+        outline = [*_heights(x, low), *reversed(_heights(x, high))]
+        if not all(map(math.isfinite, outline)):
+            raise KernelbookError("a band's edge is infinite or NaN; give finite numbers")
+        return self._add("band", [*x, *reversed(list(x))], outline, label, role)
+
     def bars(self, x: Any, y: Any, *, label: Label = "", role: Role | None = None) -> Self:
         """Bars at numbers, or at named categories."""
         return self._add("bars", x, y, label, role)
@@ -67,11 +76,7 @@ class Plot(Showable):
     def _add(self, kind: Any, x: Any, y: Any, label: Label, role: Role | None) -> Self:
         if role is not None and role not in get_args(Role):
             raise KernelbookError(f"unknown role `{role}`; {suggest(role, get_args(Role))}")
-        if len(x) > MAX_POINTS:
-            raise KernelbookError(f"a series takes at most {MAX_POINTS:,} points; thin it out")
-        heights = [float(value) for value in (map(y, x) if callable(y) else y)]
-        if len(heights) != len(x):
-            raise KernelbookError(f"x has {len(x)} values and y {len(heights)}; make them equal")
+        heights = _heights(x, y)
         self._chart.series.append(
             Series(
                 kind=kind,
@@ -91,6 +96,15 @@ class Plot(Showable):
         if not math.isfinite(position := float(value)):
             raise KernelbookError(f"x holds {value}; give finite numbers")
         return position
+
+
+def _heights(x: Any, y: Any) -> list[float]:
+    if len(x) > MAX_POINTS:
+        raise KernelbookError(f"a series takes at most {MAX_POINTS:,} points; thin it out")
+    heights = [float(value) for value in (map(y, x) if callable(y) else y)]
+    if len(heights) != len(x):
+        raise KernelbookError(f"x has {len(x)} values and y {len(heights)}; make them equal")
+    return heights
 
 
 def _span(span: tuple[float, float] | None) -> tuple[float, float] | None:

@@ -93,7 +93,8 @@ class Book:
     def _html(self, page: Page, number: int, view: View) -> str:
         item = page.items[number]
         if isinstance(item, Reference):
-            return label_html(self._name(page, item, view.language), page.language)
+            name = label_html(self._name(page, item, view.language), page.language)
+            return f'<span class="kb-tie">{name}</span>'
         if isinstance(item, Fence) and item.block.language == "claims":
             listed = [(link, self._sheets[link.page].claims) for link in view.contents()]
             return claim_list_html(listed, page.language)

@@ -64,9 +64,10 @@ def x_span(charts: list[Chart]) -> tuple[float, float]:
 _SWATCHES = {
     "line": "M0 5h24",
     "area": "M0 0h24v10H0z",
+    "band": "M0 0h24v10H0z",
     "bars": "M6 0h12v10H6z",
     "points": "M12 5h0",
-    "rule": "M12-1v12",
+    "rule": "M0 5h24",
 }
 
 

@@ -11,7 +11,7 @@ _TALL = frozenset({"mfrac", "mtable", "munderover", "munder", "msqrt", "mroot"})
 _SCRIPTED = frozenset({"msub", "msup", "msubsup"})
 _ROLES = {f"color:#{colour};": role for role, colour in ROLE_COLOURS.items()}
 _ACCENTS = {"\u20d7": "→", "~": "˜", "^": "ˆ", "\u0302": "ˆ", **{sign: sign for sign in "¯ˆ˜ˇ˙¨˘"}}
-_NEEDS_MENDING = re.compile("[′″‴]|<mover|<munder|<mo[^>y]*>[(\\[{|]|minsize|color:#0102")
+_NEEDS_MENDING = re.compile("[′″‴]|<mover|<munder|<msqrt|<mo[^>y]*>[(\\[{|]|minsize|color:#0102")
 _SMALL = {
     "^": dict(zip("0123456789+−ni′″†∗", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿⁱ′″†∗", strict=True)),
     "_": dict(zip("0123456789+−=aeijkmnpstx", "₀₁₂₃₄₅₆₇₈₉₊₋₌ₐₑᵢⱼₖₘₙₚₛₜₓ", strict=True)),
@@ -67,6 +67,9 @@ def _mend_element(element: Element) -> None:
         row = Element("mrow")
         row.append(element[0])
         element[0] = row
+    elif element.tag == "msqrt":
+        # Around a short letter, Chromium lets the sign hang far below the line.
+        element.append(Element("mspace", height="0.65em"))
     elif _is_bracketed(element) and not any(_is_tall(inner) for inner in element.iter()):
         element[0].set("stretchy", "false")
         element[-1].set("stretchy", "false")
