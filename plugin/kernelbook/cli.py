@@ -40,7 +40,13 @@ def main() -> None:
 
 @main.command()
 @click.argument("paths", nargs=-1, type=click.Path(exists=True, path_type=Path))
-@click.option("--format", "style", type=click.Choice(list(FORMATS)), default="text")
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(list(FORMATS)),
+    default="text",
+    help="How to report. By default, as text.",
+)
 @click.option("-v", "--verbose", is_flag=True, help="Say why each page runs.")
 def check(paths: tuple[Path, ...], style: str, verbose: bool) -> None:
     """Run and check PATHS: files or folders, by default the current one."""
@@ -60,16 +66,17 @@ def check(paths: tuple[Path, ...], style: str, verbose: bool) -> None:
     "-o",
     "--output",
     type=click.Path(),
-    help="A file, for one language (the default one), or a folder. By default, dist/.",
+    help="A folder, by default dist/; or a file, which for a book holds one language.",
 )
 @_config_option
 def export(kind: str, language: str | None, output: str | None, config_file: Path | None) -> None:
-    """Build the site, and write it as a zip, or as a book for each language."""
+    """Write the site as a zip, or as a book for each language."""
     from kernelbook.export import export  # MkDocs is slow to import
 
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(levelname)s: %(message)s"))
     logging.basicConfig(handlers=[handler], level=logging.WARNING)
+    logging.getLogger("kernelbook.export").setLevel(logging.INFO)
     for path in export(kind, _site_config(config_file), language, output):
         click.echo(f"Wrote {_shown(path)}")
 

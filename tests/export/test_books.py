@@ -7,6 +7,7 @@ import pytest
 from pypdf import PdfReader
 
 from browser import program
+from kernelbook.export.styles import book_style, for_e_readers
 from sites import fence, python, text_of
 
 SHOWN = {
@@ -100,6 +101,43 @@ def test_a_book_shows_what_a_claim_rests_on_only_if_the_page_does_not(site, expo
     before, _, after = text_of(chapters_of(site.root / "book.epub")[0]).partition("Proved")
     assert "y>0" in before
     assert after.split() == ["Also", "rests", "on", "x>0"]
+
+
+def test_a_hidden_premise_is_printed_once_unless_it_is_stated_whole_above(site, export):
+    site.page(
+        fence("math assume hide", "x > 1")
+        + fence("math assume", r"y > 0 \\ z > 0, \quad 2x > 1")
+        + fence("math check", r"|x - 1| |y| |z| = (x - 1) y z")
+        + fence("math check", r"|1 - x| = x - 1")
+        + fence("math assume fresh", "x > 1")
+    )
+    export(site, "epub", "-o", "book.epub")
+    _, first, second = text_of(chapters_of(site.root / "book.epub")[0]).split("Proved")
+    assert first.split()[:4] == ["Also", "rests", "on", "x>1"]
+    assert ">0" not in first
+    assert "rests" not in second
+
+
+def test_a_book_takes_the_sites_rules_for_its_own_classes(site, export):
+    site.page('<p class="credit">Thanks</p>')
+    site.write(
+        "docs/own.css",
+        """@import "other.css"; /* .remark { color: red } */
+        .md-typeset .credit, .md-nav { font-size: 0.5em; position: fixed; color: var(--kb-quiet) }
+        @media screen { @supports (color: red) { .a { color: red } } .on-screen { color: red } }
+        .badge { color: white; background: var(--md-primary-fg-color) }
+        .photo { background: url(photo.png) }
+        body { color: red }
+        p.last { margin: 0 }""",
+    )
+    site.configure(extra="extra_css: [own.css, 'https://fonts.example/a.css']")
+    log = export(site, "epub", "-o", "book.epub")
+    assert log.index("Building the site") < log.index("Making book.epub")
+    css = zipfile.ZipFile(site.root / "book.epub").read("book/book.css").decode()
+    assert css.removeprefix(for_e_readers(book_style(""))).strip().splitlines() == [
+        ".credit { font-size: 0.5em; color: var(--kb-quiet) }",
+        "p.last { margin: 0 }",
+    ]
 
 
 @pytest.mark.parametrize("language", SHOWN)

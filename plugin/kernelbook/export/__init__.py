@@ -14,6 +14,7 @@ from kernelbook.export.building import build_site, read_config
 from kernelbook.export.chapters import Volume
 from kernelbook.export.epub import write_epub
 from kernelbook.export.pdf import find_browser, write_pdf
+from kernelbook.export.site import log
 from kernelbook.plugin import choose_languages
 
 
@@ -35,6 +36,7 @@ def export(
         config = read_config(config_file, Path(scratch, "site"))
         languages = choose_languages(config, language)
         name = "-".join(re.findall(r"\w+", config.site_name.lower()))[:60] or "site"
+        log.info("Building the site")
         site = build_site(config, with_theme=kind == "zip")
         writers: dict[str, Callable[[Path], None]] = {}
         if kind == "zip":
@@ -46,6 +48,7 @@ def export(
         paths = [target] if is_file else [target / file for file in writers]
         with _drafts(paths) as drafts:
             for write, draft in zip(writers.values(), drafts, strict=True):
+                log.info("Making %s", draft.name)
                 write(draft)
     return paths
 

@@ -20,6 +20,7 @@ from kernelbook import theming
 from kernelbook.document import KernelbookError
 from kernelbook.export.site import Edition, Entry, Site
 from kernelbook.plugin import open_config, settings_of
+from kernelbook.render.assets import SITE_FOLDER
 
 
 def read_config(config_file: Path, site_dir: Path) -> MkDocsConfig:
@@ -83,6 +84,7 @@ class _Recorder(BasePlugin[LegacyConfig]):
             description=config.site_description or "",
             author=config.site_author or "",
             copyright=config.copyright or "",
+            style_sheets=[url for url in config.extra_css if not url.startswith(SITE_FOLDER + "/")],
             navigation=list(_entries(self._nav.items)),
             pages={
                 page.file.dest_uri: str(page.title)

@@ -1,7 +1,7 @@
 """One language's pages as the chapters of a book, for PDF and EPUB alike."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import PurePosixPath
 from urllib.parse import quote, unquote
 
@@ -11,6 +11,7 @@ from selectolax.lexbor import LexborNode
 from kernelbook.document import KernelbookError, Phrase
 from kernelbook.export import resources, xhtml
 from kernelbook.export.site import Entry, Site, is_external
+from kernelbook.export.styles import book_style
 from kernelbook.export.unfolding import unfold
 from kernelbook.render.labels import label_text
 
@@ -66,6 +67,10 @@ class Volume:
     def phrase(self, name: str, *parts: str) -> str:
         return label_text(Phrase(f"export.{name}", parts), self.language)
 
+    def style(self) -> str:
+        sheets = (self.site.find("index.html", url) for url in self.edition.style_sheets)
+        return book_style("\n".join(self.site.read(sheet) for sheet in sheets if sheet))
+
     def cover(self) -> str:
         edition = self.edition
         lines = {
@@ -78,6 +83,17 @@ class Volume:
             f'<p class="kb-{name}">{line}</p>' for name, line in lines.items() if line
         )
         return f'<div class="kb-cover"><h1>{xhtml.text(edition.title)}</h1>{details}</div>'
+
+    def contents_page(self, write_title: Callable[[str], str]) -> str:
+        def listed(headings: list[Heading]) -> str:
+            items = "".join(
+                f'<li class="kb-to-{heading.kind}"><a href="#{heading.anchor}">'
+                f"{write_title(heading.title)}</a>{listed(heading.children)}</li>"
+                for heading in headings
+            )
+            return f"<ol>{items}</ol>" if items else ""
+
+        return f"<h1>{self.phrase('contents')}</h1>{listed(self.contents)}"
 
     def _rename_ids(self, path: str, body: LexborNode) -> None:
         """Ids become unique in the book, and plain enough for every reader's software."""

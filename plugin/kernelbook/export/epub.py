@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
-from kernelbook.export.chapters import LINK, Heading, Volume
+from kernelbook.export.chapters import LINK, Volume
 from kernelbook.export.resources import IMAGE_TYPES
-from kernelbook.export.styles import book_style, for_e_readers
+from kernelbook.export.styles import for_e_readers
 from kernelbook.export.xhtml import as_plain_text, text
 from kernelbook.render import assets
 
@@ -29,17 +29,17 @@ _DOCTYPE = re.compile(rb"<!DOCTYPE[^>\[]*>")  # EPUB forbids one that names an o
 
 
 def write_epub(volume: Volume, path: Path) -> None:
-    contents = volume.phrase("contents")
-    outline = f"<h1>{contents}</h1>{_list(volume.contents)}"
+    # A reading system shows the titles in a menu of its own, where only text can go.
+    outline = volume.contents_page(lambda title: text(as_plain_text(title)))
     navigation = f'<nav epub:type="toc" class="kb-contents">{outline}</nav>'
     files = {
         "cover.xhtml": _document(volume, volume.edition.title, volume.cover()),
-        "contents.xhtml": _document(volume, contents, navigation),
+        "contents.xhtml": _document(volume, volume.phrase("contents"), navigation),
         **{
             f"{chapter.anchor}.xhtml": _document(volume, chapter.title, chapter.body, chapter.css)
             for chapter in volume.chapters
         },
-        "book.css": for_e_readers(book_style()).encode(),
+        "book.css": for_e_readers(volume.style()).encode(),
         **{name: (assets.FOLDER / name).read_bytes() for name in assets.FONT_FILES},
     }
     for source, name in volume.images.items():
@@ -62,16 +62,6 @@ def _document(volume: Volume, title: str, body: str, css: str = "") -> bytes:
         f'xml:lang="{volume.language}"><head><title>{text(title)}</title>'
         f'<link rel="stylesheet" href="book.css"/>{style}</head><body>{body}</body></html>'
     ).encode()
-
-
-def _list(headings: list[Heading]) -> str:
-    # A reading system shows these in a menu of its own, where only text can go.
-    items = "".join(
-        f'<li class="kb-to-{heading.kind}"><a href="#{heading.anchor}">'
-        f"{text(as_plain_text(heading.title))}</a>{_list(heading.children)}</li>"
-        for heading in headings
-    )
-    return f"<ol>{items}</ol>" if items else ""
 
 
 def _package(volume: Volume, files: dict[str, bytes]) -> str:

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 from kernelbook.document import KernelbookError
 from kernelbook.document.page import CJK
 from kernelbook.export.chapters import Heading, Volume
-from kernelbook.export.styles import book_style
 from kernelbook.export.xhtml import as_plain_text, text
 from kernelbook.render import assets
 
@@ -23,8 +22,6 @@ if TYPE_CHECKING:
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 _OLDEST = 131  # the first to print page numbers from a style sheet
 _PASSES = 5  # writing page numbers into the text can move it, though seldom more than once
-
-_INSTALL = "install Chromium, Chrome or Edge, or run `python -m playwright install chromium`"
 
 
 def find_browser() -> dict[str, Any]:
@@ -43,7 +40,8 @@ def find_browser() -> dict[str, Any]:
                 if int(browser.version.partition(".")[0]) >= _OLDEST:
                     return way
     raise KernelbookError(
-        f"a PDF is printed by a browser, and no Chromium {_OLDEST} or later would start; {_INSTALL}"
+        f"a PDF is printed by a browser, and no Chromium {_OLDEST} or later would start; "
+        "install Chromium, Chrome or Edge, or run `python -m playwright install chromium`"
     )
 
 
@@ -91,7 +89,7 @@ def _write_source(volume: Volume) -> Path:
         shutil.copyfile(volume.site.folder / source, folder / name)
     for name in (*assets.FONT_FILES, "print.js"):
         shutil.copyfile(assets.FOLDER / name, folder / name)
-    css = book_style() + assets.read("print.css")
+    css = volume.style() + assets.read("print.css")
     for chapter in volume.chapters:
         name, title = chapter.anchor, "".join(f"\\{ord(c):x} " for c in chapter.title[:80])
         css += (
@@ -104,20 +102,11 @@ def _write_source(volume: Volume) -> Path:
         f'<title>{text(volume.edition.title)}</title><link rel="stylesheet" href="book.css">'
         f'<script src="print.js"></script>'
         f'<body data-page-reference="{text(volume.phrase("page_reference", "#"))}">{volume.cover()}'
-        f'<nav class="kb-contents"><h1>{volume.phrase("contents")}</h1>{_list(volume.contents)}'
+        f'<nav class="kb-contents">{volume.contents_page("<span>{}</span>".format)}'
         f"</nav>{''.join(chapter.body for chapter in volume.chapters)}",
         encoding="utf-8",
     )
     return folder / "book.html"
-
-
-def _list(headings: list[Heading]) -> str:
-    items = "".join(
-        f'<li class="kb-to-{heading.kind}"><a href="#{heading.anchor}">'
-        f"<span>{heading.title}</span></a>{_list(heading.children)}</li>"
-        for heading in headings
-    )
-    return f"<ol>{items}</ol>" if items else ""
 
 
 def _print(page: "Page") -> "PdfReader":

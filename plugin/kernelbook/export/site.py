@@ -26,6 +26,7 @@ class Edition(Struct, kw_only=True):
     description: str
     author: str
     copyright: str  # HTML
+    style_sheets: list[str]  # the author's own `extra_css`
     navigation: list[Entry]
     pages: dict[str, str]  # each page's title, in reading order; those outside the navigation last
 

@@ -1,12 +1,18 @@
 """Lays out flat what a reader of the site would click, drag or open."""
 
+import re
+
 from selectolax.lexbor import LexborNode
 
-from kernelbook.export.resources import replace
+from kernelbook.export.resources import parse, replace
 from kernelbook.render.labels import phrase_html
 
 _LEFT_OUT = """:is(.kb-code, .kb-languages, .headerlink, .md-tags, .toc, script, [hidden],
     img[src$='#only-dark'], img[src$='#gh-dark-mode-only'])"""
+_STATEMENT = ".kb-equation:not(:has(.kb-mark)) > .kb-math:not(.kb-mark *)"
+# Stands for a new row or a quad, either of which may part two statements.
+_GAP = "␟"
+_PARTING = re.compile(r'<mtr\b|<mspace width="[1-9]')
 
 
 def unfold(body: LexborNode, language: str) -> None:
@@ -28,17 +34,28 @@ def unfold(body: LexborNode, language: str) -> None:
 
 
 def _shorten_marks(body: LexborNode, language: str) -> None:
-    """A claim that holds keeps its verdict, and those premises that the page does not show."""
-    shown = " ".join(map(_signs, body.css(".kb-math:not(.kb-mark *)")))
-    for details in body.css(".kb-mark:not(.kb-refuted) > div"):
-        hidden = [item for item in details.css(".kb-premises > li") if _signs(item) not in shown]
-        line = "".join(f" <span>{item.inner_html}</span>" for item in hidden)
+    """A claim that holds keeps its verdict, and those premises that are not stated above it."""
+    stated = _GAP
+    for node in body.css(f":is({_STATEMENT}, .kb-mark:not(.kb-refuted) > div)"):
+        if "kb-math" in (node.attrs.get("class") or ""):
+            stated += _signs(node) + _GAP
+            continue
+        unseen = [item for item in node.css(".kb-premises > li") if not _is_among(item, stated)]
+        stated += "".join(_signs(item) + _GAP for item in unseen)
+        line = "".join(f" <span>{item.inner_html}</span>" for item in unseen)
         label = phrase_html("export.also_rests_on", language)
-        replace(details, f'<p class="kb-unseen">{label}{line}</p>' if line else "")
+        replace(node, f'<p class="kb-unseen">{label}{line}</p>' if line else "")
 
 
 def _signs(formula: LexborNode) -> str:
-    return "".join(formula.text().split()).replace("≔", "=").replace(":=", "=")
+    text = parse(_PARTING.sub(rf"{_GAP}\g<0>", formula.inner_html or "")).text()
+    return "".join(text.split()).replace("≔", "=").replace(":=", "=")
+
+
+def _is_among(premise: LexborNode, stated: str) -> bool:
+    """As a whole: `e^x > 1` does not state `x > 1`."""
+    signs = f"{_GAP}*".join(map(re.escape, _signs(premise).replace(_GAP, "")))
+    return bool(re.search(f"[,{_GAP}]{signs}[,{_GAP}]", stated))
 
 
 def _list_tabs(tabs: LexborNode) -> None:
