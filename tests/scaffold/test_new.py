@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -45,6 +46,8 @@ def test_a_new_site_with_new_articles_builds(started, new):
     assert 'href="coin-flips/"' in started.html()
     assert "a mean of 0.24 buses" in started.text("coin-flips/index.html")
     assert "1 分あたり 0.24 台" in started.text("ja/coin-flips/index.html")
+    assert "before and after the data" in started.text("coin-flips/index.html")
+    assert "到着率の分布" in started.text("ja/coin-flips/index.html")
     assert "has not been translated" in started.text("例題/さいころ/index.html")
     assert "証明済み" in started.text("ja/例題/さいころ/index.html")
     for content in contents(started.root / "site").values():
@@ -62,6 +65,28 @@ def test_a_new_site_with_new_articles_builds(started, new):
     (problem,) = report["problems"]
     assert status == 1
     assert "a+n" in text.split("\n")[problem["line"] - 1]
+
+
+@pytest.mark.parametrize(("language", "other"), [("en", "ja"), ("ja", "en")])
+def test_the_guide_works_as_written(started, new, language, other):
+    guide = (REPOSITORY / f"docs/contributing.{language}.md").read_text()
+    new(*re.search(r"^kernelbook new (.*)", guide, re.MULTILINE)[1].split())
+    *blocks, translation = re.findall(r"````markdown\n(.*?)````", guide, re.DOTALL)
+    for code, text in [(language, "\n".join(blocks)), (other, translation)]:
+        started.page(text, f"waiting-for-a-bus.{code}.md")
+        _, report = started.check(re.search(r"^kernelbook check (.*)", guide, re.MULTILINE)[1])
+        assert report["problems"] == report["warnings"] == []
+        assert [claim["verdict"] for claim in report["claims"]] == ["proved"]
+
+
+def test_the_way_to_one_language_works_as_told(started, new):
+    assert "delete docs/dice.ja.md. For `ja` alone, delete both" in new("--article", "dice")
+    (started.root / "docs/dice.ja.md").unlink()
+    assert started.check("docs/dice.en.md")[0] == 0
+    (started.root / "docs/dice.en.md").unlink()
+    new("--article", "dice", "--language", "ja")
+    assert started.check("docs/dice.ja.md")[0] == 0
+    assert (started.root / "mkdocs.yml").read_text().count("dice.md") == 1
 
 
 def test_nothing_is_overwritten(started, new):

@@ -1,5 +1,6 @@
 """A worked example, added to a site."""
 
+import os
 import re
 import unicodedata
 from pathlib import Path
@@ -12,7 +13,7 @@ from kernelbook.scaffold.navigation import with_page
 
 _NAME = re.compile(r"\w[\w-]*(/\w[\w-]*)*")
 _BLOCK = re.compile(r"```\w+ \w+ #([\w-]+).*?\n```", re.DOTALL)
-_USE = re.compile(r"```use #([\w-]+)\n```")
+_USE = re.compile(r"```use #([\w-]+)(.*)\n```")
 
 
 def new_article(config_file: Path, name: str, language: str | None = None) -> Written:
@@ -28,11 +29,14 @@ def new_article(config_file: Path, name: str, language: str | None = None) -> Wr
     # The example is written in English and Japanese; other languages are left untranslated.
     chosen = [code for code in wanted if code[:2] in ("en", "ja")] or wanted[:1]
     pages = example_pages(dict.fromkeys(chosen, title))
-    written = Written(create({paths[code]: text for code, text in pages.items()}), [])
-    if len(chosen) > 1:
+    files = create({paths[code]: text for code, text in pages.items()})
+    written = Written(files, ["It is an example about buses, for you to replace with your own."])
+    if len(files) > 1:
+        holder, user = (os.path.relpath(file) for file in files[:2])
         written.notes.append(
-            f"The blocks are in the `{chosen[0]}` page, and the other uses them. "
-            f"To write in one language only, start again with --language {chosen[1]}."
+            f"{holder} holds the blocks, and {user} places them by id, so edit the two together.\n"
+            f"To write in `{chosen[0]}` alone, delete {user}. For `{chosen[1]}` alone, delete both "
+            f"and run this again with --language {chosen[1]}."
         )
 
     navs = [config.nav, *(each.nav for each in (i18n.config.languages if i18n else []))]
@@ -49,7 +53,8 @@ def example_pages(titles: dict[str, str]) -> dict[str, str]:
         for code, title in titles.items()
     }
     first = next(iter(pages))
-    return pages | {first: _USE.sub(lambda use: blocks[use[1]], pages[first])}
+    held = _USE.sub(lambda use: blocks[use[1]].replace("\n", f"{use[2]}\n", 1), pages[first])
+    return pages | {first: held}
 
 
 def _article_name(typed: str, settings: Settings) -> str:
