@@ -18,6 +18,8 @@ from kernelbook.engine.runner import Runner
 from kernelbook.engine.scanner import scan
 from kernelbook.render.book import Book
 
+_EXPECTED = "refuted as expected"
+
 
 class Report(Struct):
     claims: list[tuple[Block, Claim]]  # one for each `check` block that could be read
@@ -81,7 +83,9 @@ class Build:
     def _summary(self) -> str:
         """Counts for each article once, however many languages show it."""
         verdicts = Counter(
-            claim.verdict
+            _EXPECTED
+            if claim.verdict == "refuted" and "expect" in entry.block.options
+            else claim.verdict
             for run in self._runs
             for entry in run.entries
             for _, item in entry.places[:1]
@@ -97,7 +101,9 @@ class Build:
             f"{ran} run, {len(self.runner.articles) - ran} cached, {verdicts['proved']} proved, "
             f"{verdicts['tested']} tested, {unchecked} unchecked"
         )
-        others = (f", {verdicts[v]} {v}" for v in ("refuted", "undecided") if verdicts[v])
+        others = (
+            f", {verdicts[v]} {v}" for v in (_EXPECTED, "refuted", "undecided") if verdicts[v]
+        )
         return summary + "".join(others)
 
 

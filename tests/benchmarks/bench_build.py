@@ -66,7 +66,7 @@ def rebuild_under_serve(root):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{probe.getsockname()[1]}"
-    command = [*MKDOCS, "serve", "--livereload", "-a", address]
+    command = [*MKDOCS, "serve", "-a", address]
     with subprocess.Popen(command, cwd=root, stderr=subprocess.PIPE, text=True) as server:
         next(line for line in server.stderr if "Serving on" in line)
         times = []

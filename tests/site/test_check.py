@@ -39,7 +39,7 @@ def test_an_unreadable_claim_is_a_problem_and_no_claim(folder):
 
 def test_an_expected_mistake_passes_only_if_it_is_one(site):
     site.page(ASSUME + fence("math check expect=refuted", "n^2 = n"))
-    site.build("--strict")
+    assert "1 refuted as expected" in site.build("--strict")
     assert "Counterexample" in site.text()
     site.page(ASSUME + fence("math check expect=refuted", "n = n"))
     assert "index.md:5: expected a refutation" in site.fail()

@@ -204,3 +204,12 @@ def test_the_locale_does_not_matter(site, locale):
     env = {"LC_ALL": locale, "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
     site.build(env={**env, "PYTHONIOENCODING": encoding})
     assert site.printed() == ["事後 率"]
+
+
+def test_the_consequences_of_an_unreadable_block_are_told_apart(site):
+    site.page(fence("use #gone") + "`{python} post`", "a.md")
+    site.page(fence("math assume", "x > 0, y >") + fence("math check", "x = x"), "b.md")
+    log = site.fail()
+    assert "restore the page that held it" in log
+    assert "NameError" not in log
+    assert "may follow from the fault in the block at docs/b.md:1" in log

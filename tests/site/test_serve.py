@@ -28,7 +28,7 @@ def test_serve_survives_a_problem_and_follows_data_outside_docs(site):
 
     site.configure(bilingual=True)
     site.page(python("1 / 0"))
-    with site.start("mkdocs", "serve", "--livereload", "-a", address) as server:
+    with site.start("mkdocs", "serve", "-a", address) as server:
         try:
             wait_for("docs/index.md:2: ZeroDivisionError")
             site.page(python("print(open('../data/value.txt').read())"))

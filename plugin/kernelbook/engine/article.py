@@ -54,11 +54,11 @@ def link_translations(pages: list[Page]) -> None:
                 continue
             page.items[position] = Unreadable(item.line)
             if item.block.id not in broken:
-                page.report(
-                    item.line,
-                    f"no translation of this page has a block #{item.block.id}; "
-                    + suggest(item.block.id, written),
-                )
+                remedy = "restore the page that held it, or write the block here"
+                if unplaced := written.keys() - {fence.block.id for fence in page.fences()}:
+                    remedy = suggest(item.block.id, unplaced)
+                missing = f"no translation of this page has a block #{item.block.id}"
+                page.report(item.line, f"{missing}; {remedy}")
     for page in pages:
         placed = {item.id for item in page.items if isinstance(item, Unreadable)}
         placed |= {fence.block.id for fence in page.fences()}

@@ -4,10 +4,11 @@ import logging
 import time
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from kernelbook.document.dependencies import Dependency, digest
 from kernelbook.document.jobs import Failure, Finished, Job, Outcome, Task
-from kernelbook.document.page import Fence, Value
+from kernelbook.document.page import Fence, Unreadable, Value
 from kernelbook.document.settings import Settings
 from kernelbook.engine.article import Entry, Run, essence
 from kernelbook.engine.cache import Cache, Record
@@ -126,18 +127,25 @@ class Runner:
 
     def _deliver(self, run: Run, keys: list[str], found: dict[str, Outcome]) -> dict[str, Outcome]:
         """Hand outcomes to their places, report the failures, and return those that passed."""
-        passed, context_holds = {}, True
+        passed: dict[str, Outcome] = {}
+        broken: Entry | None = None  # the first failure that later blocks build on
         for entry, key in zip(run.entries, keys, strict=True):
             if (outcome := found.get(key)) is None:
                 continue  # the process died earlier, and that is reported
             for _, item in entry.places:
                 item.outcome = outcome
             if (failure := failure_of(entry.block, outcome, self._settings.require)) is None:
-                if context_holds:
+                if broken is None:
                     passed[key] = outcome
                 continue
-            context_holds &= not _sets_context(entry)
-            if not failure.echo:
+            if broken and run.language != "python":
+                cause = (
+                    f"\n(this may follow from the fault in the block at {broken.block.location})"
+                )
+                failure = replace(failure, message=failure.message + cause)
+            if broken is None and _sets_context(entry):
+                broken = entry
+            if not _is_echo(entry, failure):
                 _report(run, entry, failure)
         return passed
 
@@ -160,6 +168,15 @@ def _keys(run: Run) -> list[str]:
 
 def _sets_context(entry: Entry) -> bool:
     return entry.block.verb not in ("check", "draw")
+
+
+def _is_echo(entry: Entry, failure: Failure) -> bool:
+    """Whether a name is missing only because a block above, already reported, did not run."""
+    page, place = entry.places[0]
+    return failure.echo or (
+        failure.message.startswith("NameError")
+        and any(isinstance(item, Unreadable) and item.line < place.line for item in page.items)
+    )
 
 
 def _report(run: Run, entry: Entry, failure: Failure) -> None:
