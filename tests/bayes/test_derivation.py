@@ -5,6 +5,7 @@ import sympy as sp
 
 from kernelbook import bayes as kb
 from kernelbook.algebra import Checker
+from kernelbook.bayes import typeset
 from kernelbook.bayes.derivation import layout
 from kernelbook.bayes.derivation.checking import RefutedStep
 from kernelbook.document import Claim, Formula
@@ -66,11 +67,38 @@ def test_an_undecided_step_has_no_claim(monkeypatch):
     assert not any(formula.claim for formula in formulas(poisson()))
 
 
-@pytest.mark.parametrize("name", ["rate", "e", "ab"])
-def test_a_name_that_tex_would_misread_gets_no_claim(name):
-    shown = formulas(poisson(sp.Symbol(name)))
+def test_a_name_that_tex_would_misread_gets_no_claim():
+    shown = formulas(poisson(sp.Symbol("e")))
     assert shown
     assert not any(formula.claim for formula in shown)
+
+
+@pytest.mark.parametrize(
+    ("name", "word"), [("rate", "rate"), ("ab", "ab"), ("kernel", "kernel"), ("r_true", "true")]
+)
+def test_a_long_name_is_set_and_checked_as_one_word(name, word):
+    post = poisson(sp.Symbol(name), kb.Sample("count", x.size))
+    marked = [formula for formula in formulas(post) if formula.claim]
+    assert [formula.claim.verdict for formula in marked] == ["proved"] * 4
+    assert rf"\mathit{{{word}}}" in marked[0].tex
+    assert r"\textcolor{kernel}" in marked[0].tex
+
+
+def test_long_decimals_are_checked_as_letters_and_put_in_at_the_end():
+    prior, likelihood = kb.Normal(0.1234, sd=1 / 3), kb.Normal(mu, sd=0.33)
+    shown = formulas(kb.posterior(mu, prior=prior, likelihood=likelihood, data=[1.27]))
+    assert [formula.claim.verdict for formula in shown if formula.claim] == ["proved"] * 4
+    assert r"m_{0} &= 0.1234" in shown[-2].tex
+    assert r"\sigma_{0} &\approx 0.333333" in shown[-2].tex
+    assert f"{(0.1234 * 9 + 1.27 / 0.33**2) / (9 + 0.33**-2):.5f}" in shown[-1].tex
+
+
+def test_a_long_parameter_is_broken_into_lines():
+    prior = kb.NormalInverseGamma(m, weight=lam, shape=a, scale=b)
+    post = kb.posterior((mu, v), prior=prior, likelihood=kb.Normal(mu, variance=v), data=x)
+    rows = post.exhibit().tex.split(r"\\")
+    assert len(rows) > 5
+    assert max(map(typeset.width, rows[:-1])) <= typeset.WIDTH + 3
 
 
 def test_it_shows_in_jupyter():

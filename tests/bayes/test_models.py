@@ -310,6 +310,18 @@ def test_hypergeometric_beta_binomial():
     assert post.predictive.pdf(3) == pytest.approx(again)
 
 
+def test_hypergeometric_updates_equal_the_batch():
+    likelihood = kb.Hypergeometric(population=50, successes=k, draws=10)
+    model = {"prior": kb.BetaBinomial(50, 2, 3), "likelihood": likelihood}
+    counts = np.arange(51)
+    joint = stats.betabinom(50, 2, 3).pmf(counts)
+    joint *= stats.hypergeom(50, counts, 10).pmf([[4], [7], [2]]).prod(axis=0)
+    stepwise = kb.posterior(k, **model, data=[4]).update([7]).update([2])
+    for post in (stepwise, kb.posterior(k, **model, data=[4, 7, 2])):
+        assert post.pdf(counts) == pytest.approx(joint / joint.sum())
+        assert float(post.evidence) == pytest.approx(joint.sum())
+
+
 SHARES = [0.2, 0.55, 0.4, 0.7]
 # Their conjugate priors have no constant in closed form: the prior, the likelihood, the updated
 # kernel, and that kernel for SciPy.

@@ -191,3 +191,31 @@ def test_a_prior_with_jumps(place):
     post = kb.posterior(m, prior=prior, likelihood=kb.Normal(m, sd=1), data=[place + 0.5])
     expected = stats.truncnorm(-1.5, 0.5, place + 0.5)
     assert (post.mean, post.variance) == pytest.approx((expected.mean(), expected.var()), rel=1e-4)
+
+
+def test_peaks_side_by_side_are_all_found():
+    likelihood = kb.Normal(sp.sin(m), sd=0.01)
+    post = kb.posterior(m, prior=kb.Uniform(0, 20), likelihood=likelihood, data=[0.5])
+    assert post.cdf([1, 10, 19]) == pytest.approx([1 / 7, 4 / 7, 6 / 7])
+
+
+@pytest.mark.parametrize(("each", "square"), [(kb.Normal(0, sd=1), 3.995), (kb.Uniform(-6, 6), 4)])
+def test_both_sides_of_a_ring_are_found(each, square):
+    prior = dict.fromkeys((a, b), each)
+    post = kb.posterior((a, b), prior=prior, likelihood=kb.Normal(a**2 + b**2, sd=0.1), data=[4])
+    # The normal prior makes the squared radius exponential, which moves its mean by −sd²/2.
+    assert post.variance == pytest.approx((square / 2, square / 2), rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("data", "doses"), [([0, 0, 1, 1], [1, 2, 3, 4]), ([0, 0, 1, 0, 1, 1], [1, 2, 3, 3, 4, 5])]
+)
+def test_separated_data_are_improper_under_a_flat_prior(data, doses):
+    likelihood = kb.Bernoulli(LOGISTIC)
+    with pytest.raises(kb.ImproperError):
+        kb.posterior((a, b), prior=1, likelihood=likelihood, data=data, covariates={z: doses})
+
+
+def test_equal_values_leave_a_scale_improper():
+    with pytest.raises(kb.ImproperError):
+        kb.posterior((m, s), prior=1 / s, likelihood=kb.Normal(m, sd=s), data=[2, 2, 2])

@@ -23,6 +23,9 @@ rng = np.random.default_rng(0)
 COUNTS, VALUES = rng.poisson(3, 10**6), rng.normal(size=10**6)
 DOSES, DEATHS = np.array([-0.86, -0.3, -0.05, 0.73]), np.array([0, 1, 3, 5])
 
+INPUTS = VALUES[:1000]
+OUTCOMES = (rng.random(1000) < special.expit(0.3 + INPUTS)).astype(int)
+
 
 def symbolic(x, prior, likelihood):
     return lambda: kb.posterior(x, prior=prior, likelihood=likelihood, data=kb.Sample("x", n))
@@ -70,6 +73,24 @@ def bioassay_by_scipy():
     return [integrate.dblquad(joint, -10, 20, -20, 150, e) for e in ((0, 0), (1, 0), (0, 1))]
 
 
+def logistic():
+    likelihood = kb.Bernoulli(1 / (1 + sp.exp(-mu - m * z)))
+    return kb.posterior(
+        (mu, m), prior=1, likelihood=likelihood, data=OUTCOMES, covariates={z: INPUTS}
+    ).mean
+
+
+def logistic_by_scipy():
+    """It is told where the peak is, and roughly how high."""
+
+    def joint(slope, level, j, k):
+        logs = special.log_expit((2 * OUTCOMES - 1) * (level + slope * INPUTS))
+        return level**j * slope**k * np.exp(logs.sum() + 600)
+
+    orders = ((0, 0), (1, 0), (0, 1))
+    return [integrate.dblquad(joint, -1, 2, 0, 2, e, epsabs=0, epsrel=1e-6) for e in orders]
+
+
 CASES = {
     "symbolic Poisson": (
         symbolic(lam, kb.Gamma(a, rate=b), kb.Poisson(lam)),
@@ -99,6 +120,7 @@ CASES = {
     ),
     "100 slider frames": (frames, frames_looked_up),
     "bioassay": (bioassay, bioassay_by_scipy),
+    "1,000 logistic rows": (logistic, logistic_by_scipy),
 }
 
 

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kernelbook.algebra import tex
-from kernelbook.bayes.distribution import Distribution, checked_mass, square_root
+from kernelbook.bayes.distribution import Distribution, checked_mass, checked_range, square_root
+from kernelbook.bayes.errors import ParameterError
 from kernelbook.bayes.family import flat
 from kernelbook.bayes.kernels import Kernel
 from kernelbook.bayes.numeric.target import Target
 from kernelbook.bayes.special import Expr
-from kernelbook.bayes.values import Floats, floats, to_float
+from kernelbook.bayes.values import Floats, to_float
 from kernelbook.document import Label, Phrase, Plot, Table
 
 if TYPE_CHECKING:
@@ -20,14 +21,15 @@ if TYPE_CHECKING:
 def plot(
     post: "Posterior", x: Expr, density: Distribution, caption: Label, x_label: Label, x_range: Any
 ) -> Plot:
+    window = None if x_range is None else checked_range(x_range)
     chart = Plot(
         x_label=x_label or f"${tex(x)}$",
         y_label=Phrase("bayes.probability" if density.discrete else "bayes.density"),
         caption=caption,
-        x_range=None if x_range is None else tuple(floats(x_range, "x_range")),
+        x_range=window,
     )
     prior, bulk = post.model.prior.marginal(x), density.bulk()
-    low, high = _window(bulk, prior, density) if x_range is None else floats(x_range, "x_range")
+    low, high = window or _window(bulk, prior, density)
     points = density.grid(low, high)
     if not density.discrete and bulk[1] - bulk[0] < (high - low) / 4:
         close = density.grid(*bulk, points=61)
@@ -81,6 +83,12 @@ def _unit_area(logs: Floats, x: Floats, discrete: bool) -> Floats:
 
 def summary(post: "Posterior", mass: Any, caption: Label, spec: str) -> Table:
     tail = (1 - checked_mass(mass)) / 2
+    try:
+        format(0.5, spec)
+    except (TypeError, ValueError):
+        raise ParameterError(
+            f'the format is {spec!r}; give one such as ".3f"', value=spec
+        ) from None
     symbolic = any(branch.kernel.unknowns for branch in post.branches)
     header: list[Label] = [Phrase("bayes.parameter"), Phrase("bayes.mean")]
     if symbolic:

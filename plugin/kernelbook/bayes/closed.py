@@ -14,7 +14,7 @@ from kernelbook.bayes.errors import ModelError
 from kernelbook.bayes.families.joint import Joint
 from kernelbook.bayes.family import Family, flat, paired
 from kernelbook.bayes.kernels import Kernel
-from kernelbook.bayes.law import Law
+from kernelbook.bayes.law import Law, NumericLaw
 from kernelbook.bayes.numeric import integrate_kernel
 from kernelbook.bayes.recognition import Match, match
 from kernelbook.bayes.region import Region
@@ -41,14 +41,8 @@ class Composed(Law):
     kernel: Kernel
 
     @cached_property
-    def _numeric(self) -> Law:
+    def numeric(self) -> NumericLaw:
         return integrate_kernel(self.kernel)
-
-    def nodes(self) -> tuple[dict[Expr, Floats], Floats]:
-        return self._numeric.nodes()
-
-    def average(self, expr: Expr) -> float:
-        return self._numeric.average(expr)
 
 
 class Closed(Composed):
@@ -183,7 +177,11 @@ class Unsolved(Law):
     def log_integral(self) -> Expr:
         self._refuse()
 
-    marginal = mode = draw = nodes = average = _refuse
+    @property
+    def numeric(self) -> NumericLaw:
+        self._refuse()
+
+    marginal = mode = draw = _refuse
 
 
 def _weakest(laws: Sequence[Law]) -> tuple[str, Any]:

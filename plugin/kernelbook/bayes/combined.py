@@ -1,6 +1,6 @@
 """Distributions made of others: a shifted count, and a finite mixture."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,11 +10,12 @@ import sympy as sp
 from kernelbook.algebra import tex
 from kernelbook.bayes.distribution import Distribution, require_numbers
 from kernelbook.bayes.errors import ModelError, ParameterError
-from kernelbook.bayes.family import Family, same, value_tex
+from kernelbook.bayes.family import Family
 from kernelbook.bayes.parameters import SIMPLEX
 from kernelbook.bayes.region import Span
 from kernelbook.bayes.special import Expr, visible
-from kernelbook.bayes.values import Floats, exact, has_float, plain, rounded, to_float
+from kernelbook.bayes.typeset import value_tex
+from kernelbook.bayes.values import Floats, exact, has_float, plain, rounded, same, to_float
 
 
 class Shifted(Family):
@@ -28,9 +29,8 @@ class Shifted(Family):
     def fault(self) -> str | None:
         return self.base.fault()
 
-    @cached_property
-    def conditions(self) -> tuple[Expr, ...]:
-        return self.base.conditions
+    def conditions_with(self, swaps: dict[Expr, Expr]) -> tuple[Expr, ...]:
+        return self.base.conditions_with(swaps)
 
     @cached_property
     def support(self) -> Span:
@@ -76,8 +76,8 @@ class Mixture(Distribution):
     """`components[k]` with the probability `weights[k]`."""
 
     def __init__(self, weights: Any, components: Sequence[Distribution]) -> None:
-        self.components = tuple(components)
-        if not all(isinstance(component, Distribution) for component in self.components):
+        self.components = tuple(components) if isinstance(components, Iterable) else ()
+        if not (self.components and all(isinstance(c, Distribution) for c in self.components)):
             raise ParameterError(
                 "write Mixture(weights, components), with a family for each weight"
             )
@@ -154,6 +154,12 @@ class Mixture(Distribution):
         if isinstance(draws[0], tuple):
             return tuple(np.concatenate(part)[order] for part in zip(*draws, strict=True))
         return np.concatenate(draws)[order]
+
+    def subs(self, *args: Any) -> "Mixture":
+        """The mixture with values in place of symbols, given as to SymPy's `subs`."""
+        weights = [rounded(weight, self.inexact).subs(*args) for weight in self.exact_weights]
+        members = [c.subs(*args) if isinstance(c, Family) else c for c in self.components]
+        return Mixture(weights, members)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Mixture) or self.components != other.components:

@@ -1,6 +1,6 @@
 """Reading data as people hold it: lists, arrays, pandas columns, frequency tables, symbols."""
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping, Set, ValuesView
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -66,13 +66,14 @@ def read_column(data: Any, name: str) -> Column:
         raise DataError(f"{name} has masked values; give `.compressed()`")
     if isinstance(data, sp.MatrixBase):
         data = data.tolist()
-    elif isinstance(data, Iterator | sp.Tuple):
+    elif isinstance(data, Iterator | ValuesView | sp.Tuple):
         data = list(data)
     try:
         array = np.asarray(data)
     except ValueError:
         raise DataError(f"the rows of {name} have different lengths; make them equal") from None
-    if array.dtype.kind in "biu" and (not array.size or np.abs(array).max() < 2**53):
+    is_whole = array.dtype.kind in "biu"
+    if is_whole and max(-int(array.min(initial=0)), int(array.max(initial=0))) < 2**53:
         return Column(array.astype(np.int64, copy=False), inexact=False)
     if array.dtype.kind == "f" and np.isfinite(array).all():
         return Column(array.astype(float, copy=False), inexact=bool(array.size))
@@ -110,9 +111,28 @@ def _frequencies(table: Mapping[Any, Any], name: str) -> Column:
 
 
 def _may_be_value_counts(data: Any) -> bool:
-    return (
-        hasattr(data, "value_counts")
-        and getattr(data, "ndim", 0) == 1
-        and getattr(data, "name", None) in ("count", "proportion")
-        and data.is_monotonic_decreasing
-    )
+    """Whether a pandas series is all that a result of `value_counts()`, in any order, would be."""
+    if getattr(data, "name", None) not in ("count", "proportion") or getattr(data, "ndim", 0) != 1:
+        return False
+    from pandas import RangeIndex, to_numeric  # the data are pandas's, so it is loaded
+
+    labels, cells = data.index, data.to_numpy()
+    is_column = isinstance(labels, RangeIndex) or np.ndim(cells.base) == 2  # a view of a frame
+    if is_column or not labels.is_unique or labels.nlevels > 1:
+        return False
+    if to_numeric(labels.get_level_values(0).astype(object), errors="coerce").isna().all():
+        return False  # names or dates, which cannot be observations
+    if data.name == "proportion":
+        return bool(np.isclose(data.sum(), 1))
+    return cells.dtype.kind == "i" and (labels.dtype == "category" or bool((cells > 0).all()))
+
+
+def require_aligned(column: Any, data: Any, name: str) -> None:
+    """Rows are paired by position, and pandas would pair these by label."""
+    if hasattr(column, "iloc") and hasattr(data, "iloc"):
+        own, other = column.index, data.index
+        if not own.equals(other) and len(own) == len(other) and own.isin(other).all():
+            raise DataError(
+                f"{name} has the data's row labels in another order; give "
+                "`.loc[data.index]` to pair them by label, or `.to_numpy()` by position"
+            )

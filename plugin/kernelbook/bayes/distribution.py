@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -72,15 +73,23 @@ class Distribution(Showable):
         with np.errstate(over="ignore"):
             return unwrapped(np.exp(self.log_pdf(x)))
 
+    def pmf(self, x: Any) -> Any:
+        """The probability of `x`."""
+        if not self.discrete:
+            raise ModelError("a continuous distribution has no `pmf`; use `pdf`")
+        return self.pdf(x)
+
     def cdf(self, x: Any) -> Any:
+        return unwrapped(self._cdf(floats(x, "x")))
+
+    def _cdf(self, points: Floats) -> Floats:
         low, high = self.limits()
-        points = floats(x, "x")
         points = np.floor(points) if self.discrete else points
         inside = (points >= low if self.discrete else points > low) & (points < high)
         result = np.array(points >= high, dtype=float)
         if inside.any():
             result[inside] = np.clip(self.cdf_at(points[inside]), 0, 1)
-        return unwrapped(result)
+        return result
 
     def quantile(self, q: Any) -> Any:
         """The least value whose cdf reaches `q`."""
@@ -97,7 +106,7 @@ class Distribution(Showable):
     def quantile_at(self, levels: Floats) -> Floats:
         # A sum of probabilities may fall short of the level that it equals by a rounding error.
         slack = 1 - 1e-13 * self.discrete
-        found = first_reaching(self.cdf, levels * slack, *self.limits())
+        found = first_reaching(self._cdf, levels * slack, *self.limits())
         return np.floor(found) if self.discrete else found
 
     def interval(self, mass: Any = 0.95) -> tuple[float, float]:
@@ -126,7 +135,7 @@ class Distribution(Showable):
 
     def sample(self, size: int, seed: int = 0) -> Any:
         """`size` draws, the same for the same seed."""
-        return self.draw(np.random.default_rng(seed), checked_size(size))
+        return self.draw(np.random.default_rng(checked_seed(seed)), checked_size(size))
 
     def draw(self, rng: np.random.Generator, size: int) -> Any:
         draws = self.quantile(rng.random(size))
@@ -154,8 +163,9 @@ class Distribution(Showable):
     def plot(
         self, *, caption: Label = "", x_label: Label = "", x_range: tuple[Any, Any] | None = None
     ) -> Plot:
-        plot = Plot(x_label=x_label, caption=caption, x_range=x_range)
-        x = self.grid(*(floats(x_range, "x_range") if x_range else self.bulk()))
+        window = None if x_range is None else checked_range(x_range)
+        plot = Plot(x_label=x_label, caption=caption, x_range=window)
+        x = self.grid(*(window or self.bulk()))
         return self.add_to(plot, x, self.pdf(x))
 
     def bulk(self, tail: float = 0.001) -> tuple[float, float]:
@@ -182,6 +192,23 @@ class Distribution(Showable):
         return f"${self.tex()}$"
 
 
+class Numerical(Distribution):
+    """A distribution that is known only through numbers."""
+
+    low: float
+    high: float
+
+    @property
+    def support(self) -> Span:
+        return sp.S(self.low), sp.S(self.high)
+
+    def tex(self) -> str:
+        return r"\text{numerical}"
+
+    def __repr__(self) -> str:
+        return f"<numerical distribution from {self.low:g} to {self.high:g}>"
+
+
 def require_numbers(*expressions: Expr) -> None:
     if symbols := set().union(*(expr.free_symbols for expr in expressions)):
         raise ModelError(f"this needs numbers in place of {names(symbols)}")
@@ -200,17 +227,31 @@ def square_root(value: Any) -> Any:
 
 
 def checked_mass(mass: Any) -> float:
-    if not 0 < (value := float(floats(mass, "the mass"))) < 1:
+    if (value := floats(mass, "the mass")).ndim or not 0 < value < 1:
         raise ParameterError(f"the mass is {mass}; give a probability such as 0.95", value=mass)
-    return value
+    return float(value)
 
 
 def checked_size(size: Any) -> int:
-    if not 0 <= (count := float(floats(size, "the size"))) <= MAX_DRAWS or count % 1:
+    if (count := floats(size, "the size")).ndim or not 0 <= count <= MAX_DRAWS or count % 1:
         raise ParameterError(
             f"the size is {size}; give a whole number up to {MAX_DRAWS:,}", value=size
         )
     return int(count)
+
+
+def checked_seed(seed: Any) -> Any:
+    is_count = isinstance(seed, Integral) and int(seed) >= 0
+    if not (is_count or isinstance(seed, np.random.Generator)):
+        raise ParameterError(f"the seed is {seed!r}; give a whole number, 0 or more", value=seed)
+    return seed
+
+
+def checked_range(x_range: Any) -> tuple[float, float]:
+    ends = floats(x_range, "x_range")
+    if ends.shape != (2,) or not -np.inf < ends[0] < ends[1] < np.inf:
+        raise ParameterError(f"x_range is {x_range}; give a finite (low, high)", value=x_range)
+    return float(ends[0]), float(ends[1])
 
 
 def first_reaching(

@@ -5,9 +5,9 @@ from functools import cache
 
 import sympy as sp
 
-from kernelbook.bayes.family import same
 from kernelbook.bayes.special import Expr, Log, exp_of, inverse, power, visible
 from kernelbook.bayes.terms import ONE, ZERO, Separator
+from kernelbook.bayes.values import same
 
 Equation = tuple[Expr, Expr]  # the left side holds the unknowns
 Solution = dict[Expr, Expr]

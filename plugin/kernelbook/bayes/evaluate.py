@@ -100,7 +100,10 @@ def _times(left: Any, right: Any) -> Any:
 
 def _log_add(left: Any, right: Any) -> Any:
     """`np.logaddexp`, in operations that NumPy vectorises."""
-    return np.maximum(left, right) + np.log1p(np.exp(np.fmax(-np.abs(left - right), -700)))
+    high = np.maximum(left, right)
+    gap = np.atleast_1d(np.minimum(left, right) - high)
+    np.log1p(np.exp(np.fmax(gap, -700, out=gap), out=gap), out=gap)
+    return high + gap.reshape(np.shape(high))
 
 
 def _logarithm(argument: Expr) -> Compiled:

@@ -7,25 +7,27 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import sympy as sp
 
-from kernelbook.algebra import tex
 from kernelbook.bayes.distribution import Distribution, require_numbers
 from kernelbook.bayes.errors import ParameterError
 from kernelbook.bayes.evaluate import evaluate
 from kernelbook.bayes.kernels import Kernel
 from kernelbook.bayes.parameters import Parameter
 from kernelbook.bayes.region import EVERYWHERE, Region, Span, is_integer
-from kernelbook.bayes.special import Expr, log_of, substitute, visible
+from kernelbook.bayes.special import Expr, log_of, substitute
+from kernelbook.bayes.typeset import WIDTH, broken, stacked, value_tex, width
 from kernelbook.bayes.values import (
     Floats,
+    cancelled,
     exact,
     floats,
     has_float,
     is_sequence,
     plain,
     rounded,
+    same,
     to_float,
 )
-from kernelbook.document import suggest
+from kernelbook.document import Exhibit, Formula, suggest
 
 FAMILIES: "list[type[Family]]" = []  # in the order in which recognition tries them
 
@@ -49,7 +51,7 @@ class Family(Distribution):
     values: dict[str, Expr]
     inexact = False
     is_template = False
-    _spelt: tuple[Expr, ...] = ()  # conditions on parameters that were given in other spellings
+    _spelt: tuple[tuple[str, str, Expr], ...] = ()  # name, other spelling, and the value as given
 
     def formula(self, x: Expr) -> Expr:
         """The density, or the probability of `x`."""
@@ -90,7 +92,7 @@ class Family(Distribution):
                     value=given[spelling],
                 )
             if spelling != name:
-                self._spelt += tuple(declared.constraint.conditions(value))
+                self._spelt += ((name, spelling, value),)
                 value = declared.spellings[spelling].to_parameter(value)
             self.values[name] = value
         if fault := self.fault():
@@ -202,11 +204,25 @@ class Family(Distribution):
     @cached_property
     def conditions(self) -> tuple[Expr, ...]:
         """What the symbols in the parameters must satisfy."""
+        return self.conditions_with({})
+
+    def conditions_with(self, swaps: dict[Expr, Expr]) -> tuple[Expr, ...]:
+        """`conditions`, with other symbols put in before SymPy can decide any."""
+        given = [*((name, value) for name, _, value in self._spelt), *self.values.items()]
         stated = [
-            c for n, v in self.values.items() for c in self.declared[n].constraint.conditions(v)
+            condition
+            for name, value in given
+            for condition in self.declared[name].constraint.conditions(value.xreplace(swaps))
         ]
-        related = [relation.xreplace(self.filling) for relation in self.template.requires()]
-        return tuple(dict.fromkeys(c for c in (*self._spelt, *stated, *related) if c != sp.true))
+        filling = {symbol: value.xreplace(swaps) for symbol, value in self.filling.items()}
+        related = [relation.xreplace(filling) for relation in self.template.requires()]
+        return tuple(dict.fromkeys(c for c in (*stated, *related) if c != sp.true))
+
+    @property
+    def given(self) -> dict[str, Expr]:
+        """The parameters in the spellings in which they were given."""
+        spelt = {name: (spelling, value) for name, spelling, value in self._spelt}
+        return dict(spelt.get(name, (name, value)) for name, value in self.values.items())
 
     @cached_property
     def support(self) -> Span:
@@ -236,7 +252,9 @@ class Family(Distribution):
 
     def summarise(self, what: str) -> Any:
         value = self.exact_summary(what)
-        return self._numeric.summarise(what) if value is None else plain(value, self.inexact)
+        if value is None:
+            return self._numeric.summarise(what)
+        return plain(cancelled(value) if self.scalar else value, self.inexact)
 
     @cached_property
     def _numeric(self) -> Distribution:
@@ -308,7 +326,7 @@ class Family(Distribution):
 
     def subs(self, *args: Any) -> Self:
         """The family with values in place of symbols, given as to SymPy's `subs`."""
-        shown = {name: rounded(value, self.inexact) for name, value in self.values.items()}
+        shown = {name: rounded(value, self.inexact) for name, value in self.given.items()}
         return type(self)(**{name: value.subs(*args).doit() for name, value in shown.items()})
 
     def __eq__(self, other: object) -> bool:
@@ -320,49 +338,36 @@ class Family(Distribution):
     def __hash__(self) -> int:
         return hash(type(self))
 
-    def tex_parts(self) -> tuple[str, list[str]]:
-        """The name, and each argument. Those on which all books agree go without their names."""
-        arguments = [
-            rf"\text{{{name.replace('_', ' ')}}} = " * (name not in _UNNAMED)
-            + value_tex(value, self.inexact)
+    @property
+    def tex_name(self) -> str:
+        return rf"\mathrm{{{self.symbol or type(self).__name__}}}"
+
+    def _labelled(self) -> list[tuple[str, Expr]]:
+        """Parameters on which all books agree go without their names."""
+        return [
+            (rf"\text{{{name.replace('_', ' ')}}} = " * (name not in _UNNAMED), value)
             for name, value in self.values.items()
         ]
-        name = rf"\mathrm{{{self.symbol or type(self).__name__}}}"
-        return name, arguments + [self.note] * bool(self.note)
 
     def tex(self) -> str:
-        name, arguments = self.tex_parts()
-        return name + r"\left(" + r",\; ".join(arguments) + r"\right)"
+        arguments = [label + value_tex(value, self.inexact) for label, value in self._labelled()]
+        arguments += [self.note] * bool(self.note)
+        return self.tex_name + r"\left(" + r",\; ".join(arguments) + r"\right)"
+
+    def tex_within(self, room: float, head: str = "") -> str:
+        """After `head`, and with a line for each parameter if one line is wider than `room`."""
+        if width(head + self.tex()) <= room or not self.declared:
+            return head + self.tex()
+        rows = [broken(rf"&\quad {label}", v, self.inexact) for label, v in self._labelled()]
+        rows += [rf"&\quad {self.note}"] * bool(self.note)
+        return stacked([rf"&{head}{self.tex_name}\bigl(", r", \\ ".join(rows) + r"\bigr)"])
+
+    def exhibit(self) -> Exhibit:
+        return Formula(self.tex_within(2 * WIDTH))
 
     def __repr__(self) -> str:
         shown = (f"{name}={plain(value, self.inexact)}" for name, value in self.values.items())
         return f"{type(self).__name__}({', '.join(shown)})"
-
-
-def value_tex(value: Expr, inexact: bool) -> str:
-    shown = rounded(value, inexact)
-    shown = shown.xreplace({f: _short(f) for f in shown.atoms(sp.Float)})
-    if shown.is_Matrix and shown.cols == 1:
-        return rf"\left({', '.join(map(tex, shown))}\right)"
-    return tex(shown)
-
-
-def _short(number: Expr) -> Expr:
-    if number == 0 or (abs(number) < 1e15 and float(number) % 1 == 0):
-        return sp.Integer(number)
-    return sp.Float(number, max(6, min(15, len(str(int(abs(number)))) + 2)))
-
-
-def same(left: Expr, right: Expr, inexact: bool = False) -> bool:
-    """Whether two values are equal: to 12 digits, if either came from floats."""
-    if left == right:
-        return True
-    gap = visible(left - right)
-    if gap.is_number:
-        size = abs(to_float(left)) + abs(to_float(right))
-        tolerance = 1e-12 if inexact else 0 if gap.is_Rational else 1e-40
-        return size < np.inf and abs(to_float(gap)) <= tolerance * size
-    return bool(sp.expand(gap) == 0 or sp.cancel(gap) == 0)
 
 
 def blank(name: str, shape: tuple[int, ...], rank: int) -> Expr:

@@ -1,21 +1,22 @@
 """The three verbs: take a kernel, recognise one, and find a posterior."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import sympy as sp
 
+from kernelbook.bayes.covariates import covariate_symbols, read_covariates
+from kernelbook.bayes.distribution import checked_seed
 from kernelbook.bayes.errors import ModelError
 from kernelbook.bayes.family import Family, flat
 from kernelbook.bayes.kernels import Kernel
 from kernelbook.bayes.likelihood import Sampling
-from kernelbook.bayes.observations import covariate_symbols
 from kernelbook.bayes.prior import Prior, checked_log, read_blocks, read_factor, region_of
 from kernelbook.bayes.recognition import match
 from kernelbook.bayes.result import Model, Posterior, observe
 from kernelbook.bayes.special import Expr
-from kernelbook.bayes.values import exact, has_float, names
+from kernelbook.bayes.validity import despite_assumptions
+from kernelbook.bayes.values import exact, has_float, is_sequence, names
 
 
 def kernel(density: Any, parameters: Any, *, support: tuple[Any, Any] | None = None) -> Kernel:
@@ -27,7 +28,7 @@ def kernel(density: Any, parameters: Any, *, support: tuple[Any, Any] | None = N
     factor = read_factor(density.expression if isinstance(density, Kernel) else density, blocks)
     region, inexact = region_of((factor,), blocks), factor.inexact
     if support is not None:
-        if len(region.spans) > 1 or len(support) != 2:
+        if len(region.spans) > 1 or not is_sequence(support) or len(support) != 2:
             raise ModelError("give `support` as (low, high), for a single parameter")
         spans = dict.fromkeys(region.spans, tuple(exact(end, "the support") for end in support))
         cut = replace(region, spans=spans)
@@ -36,6 +37,7 @@ def kernel(density: Any, parameters: Any, *, support: tuple[Any, Any] | None = N
         if region.empty_for():
             raise ModelError(f"the support {support} is empty; give (low, high)")
     if isinstance(density, Family):
+        region = despite_assumptions(region, [(density, factor.variable)])
         return Kernel.of(density.log_density(factor.variable), region, inexact)
     return Kernel.of(checked_log(factor.density, region), region, inexact)
 
@@ -58,7 +60,7 @@ def posterior(
     prior: Any,
     likelihood: Any,
     data: Any = (),
-    covariates: Mapping[Expr, Any] | None = None,
+    covariates: Any = None,
     seed: int = 0,
 ) -> Posterior:
     """Multiply the likelihood of independent observations by the prior, and normalise.
@@ -67,11 +69,11 @@ def posterior(
     other symbols of the likelihood a value for each observation. `seed` is for MCMC.
     """
     blocks, sampling = read_blocks(parameters), Sampling(likelihood)
-    covariates = {} if covariates is None else covariates
+    covariates = read_covariates(covariates, sampling.symbols - set(flat(blocks)))
     stated = Prior(prior, blocks, sampling, covariate_symbols(covariates))
     _require_same_symbols(set(flat(blocks)), sampling.symbols, stated.symbols)
     is_tuple = isinstance(parameters, tuple | list | sp.Tuple)
-    model = Model(blocks, is_tuple, stated, sampling, seed)
+    model = Model(blocks, is_tuple, stated, sampling, checked_seed(seed))
     return Posterior(model, observe(model, Posterior.before_data(model), data, covariates))
 
 

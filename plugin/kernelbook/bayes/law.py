@@ -35,10 +35,25 @@ class Law(ABC):
         """The "mean" or "variance" of one variable."""
         return self.marginal(x).summarise(what)
 
-    def nodes(self) -> tuple[dict[Expr, Floats], Floats]:
-        """Points, and probabilities with which to average over them."""
+    @property
+    def numeric(self) -> "NumericLaw":
+        """The same distribution, in a form over which averages can be taken."""
         raise NotImplementedError
 
+
+class NumericLaw(Law):
+    @property
+    def numeric(self) -> "NumericLaw":
+        return self
+
+    @abstractmethod
+    def nodes(self) -> tuple[dict[Expr, Floats], Floats]:
+        """Points, and probabilities with which to average over them."""
+
+    def even_nodes(self) -> tuple[dict[Expr, Floats], Floats]:
+        """Like `nodes`, but on no grid, so that a sharp step cannot fall between its lines."""
+        return self.nodes()
+
+    @abstractmethod
     def average(self, expr: Expr) -> float:
         """The expected value of an expression in the variables."""
-        raise NotImplementedError

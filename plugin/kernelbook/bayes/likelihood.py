@@ -9,22 +9,16 @@ import numpy as np
 import sympy as sp
 
 from kernelbook.bayes.combined import Mixture
+from kernelbook.bayes.covariates import covariate_symbols, split_covariates
 from kernelbook.bayes.errors import DataError, ModelError
 from kernelbook.bayes.evaluate import evaluate
 from kernelbook.bayes.family import Family, X, flat
 from kernelbook.bayes.kernels import Kernel, RowSum
-from kernelbook.bayes.observations import (
-    Extreme,
-    Rows,
-    covariate_symbols,
-    split_covariates,
-    tabulate,
-)
-from kernelbook.bayes.parameters import SIMPLEX
+from kernelbook.bayes.observations import Extreme, Rows, tabulate
 from kernelbook.bayes.region import Region, barrier, integer_in, sign_of
 from kernelbook.bayes.special import Expr, Log, LogGamma, substitute
 from kernelbook.bayes.terms import ONE, ZERO, added, joined
-from kernelbook.bayes.values import names
+from kernelbook.bayes.validity import members, validity
 
 _FEW_ROWS = 12  # up to this many, each row's factor is written out, and may merge with the prior
 
@@ -33,28 +27,24 @@ class Sampling:
     """How one observation depends on the parameters: a family, or a mixture of families."""
 
     def __init__(self, distribution: Any) -> None:
-        members: Any = (
-            distribution.components if isinstance(distribution, Mixture) else [distribution]
-        )
-        if not all(isinstance(member, Family) for member in members):
+        parts = members(distribution)
+        if not all(isinstance(part, Family) for part in parts):
             raise ModelError(
                 f"the likelihood is {distribution!r:.80}; give a family, such as Poisson(lam)"
             )
-        first = members[0]
+        first = parts[0]
         self.distribution, self.inexact = distribution, distribution.inexact
         self.x = X if first.scalar else first.template.variable
-        if isinstance(self.x, tuple) or (len(members) > 1 and not first.scalar):
+        if isinstance(self.x, tuple) or (len(parts) > 1 and not first.scalar):
             raise ModelError(f"{distribution!r} cannot be a likelihood; use it as a prior")
-        self.validity = [condition for member in members for condition in member.conditions]
+        self.validity = validity(distribution, {})
         self.possible = first.contains(self.x)
         self.log_density = first.log_density(self.x)
         if isinstance(distribution, Mixture):
-            if any(member.support != first.support for member in members):
+            if any(part.support != first.support for part in parts):
                 raise ModelError("the components of a mixed likelihood need the same support")
-            weights = distribution.exact_weights
-            self.validity += [c for c in SIMPLEX.conditions(weights) if c is not sp.true]
-            parts = zip(weights, members, strict=True)
-            self.log_density = Log(sp.Add(*(w * sp.exp(m.log_density(X)) for w, m in parts)))
+            pairs = zip(distribution.exact_weights, parts, strict=True)
+            self.log_density = Log(sp.Add(*(w * sp.exp(m.log_density(X)) for w, m in pairs)))
 
     @cached_property
     def symbols(self) -> set[Expr]:
@@ -81,12 +71,6 @@ class Likelihood:
         observed = flat(sampling.x)
         self.sampling, self.rows = sampling, tabulate(observed, data, varying, taken)
         self.columns, self.covariates = self.rows.indexed.keys(), list(covariates)
-        for symbol in covariates:
-            if symbol in region.spans or not (symbol.is_Matrix or symbol in sampling.symbols):
-                raise DataError(
-                    f"the covariate {symbol} is a parameter, or is not in the likelihood, whose "
-                    f"symbols are {names(sampling.symbols)}; use the very same symbol"
-                )
         self.row_constant, self._barriers = ZERO, ZERO
         self.kernel = Kernel({}, ZERO, region)
         if self.rows.size != 0:
@@ -156,6 +140,9 @@ class Likelihood:
         rows = self.rows
         if not isinstance(rows, Rows):
             return
+        whole = integer_in(condition)
+        if whole in rows.columns and rows.columns[whole].dtype.kind == "i":
+            return
         if condition.free_symbols <= rows.floats.keys():
             holds = evaluate(condition, rows.floats)
         elif rows.boxed:
@@ -163,7 +150,6 @@ class Likelihood:
         else:
             return
         if not np.all(holds):
-            whole = integer_in(condition)
             rule = (
                 f"a whole number for {whole}"
                 if whole

@@ -10,14 +10,15 @@ import numpy as np
 import sympy as sp
 
 from kernelbook.algebra import tex
-from kernelbook.bayes.data import INDEX, Column, Sample, read_column
+from kernelbook.bayes.covariates import components
+from kernelbook.bayes.data import INDEX, Column, Sample, read_column, require_aligned
 from kernelbook.bayes.errors import DataError, ModelError
 from kernelbook.bayes.evaluate import evaluate
 from kernelbook.bayes.kernels import RowSum
 from kernelbook.bayes.special import Expr, exp_of, substitute, visible
 from kernelbook.bayes.sums import product_sums
 from kernelbook.bayes.terms import ONE, Separator
-from kernelbook.bayes.values import Floats, entries, exact, has_float, is_sequence, to_float
+from kernelbook.bayes.values import Floats, exact, to_float
 
 MAX_EXACT_VALUES = 200  # with more distinct rows, sums such as Σ log xᵢ are taken in floats
 MAX_WRITTEN_ROWS = 2000  # the most distinct rows for which an expression is built each
@@ -209,7 +210,7 @@ def tabulate(
                 raise DataError(
                     f'with a Sample as data, give {symbol} as Sample("{symbol}", {data.size})'
                 )
-            indexed |= _indexed(_components(symbol), sample.base)
+            indexed |= _indexed(components(symbol), sample.base)
         return Symbolic(indexed, data.size)
     column = read_column(data, "the data")
     columns = _split(observed, column.values, "the data")
@@ -221,41 +222,18 @@ def tabulate(
             raise DataError(
                 f"the covariate {symbol} needs one value for each observation, in lists"
             )
+        require_aligned(given, data, f"the covariate {symbol}")
         values = read_column(given, f"the covariate {symbol}")
-        split = _split(_components(symbol), values.values, f"the covariate {symbol}")
+        split = _split(components(symbol), values.values, f"the covariate {symbol}")
         if (own := len(next(iter(split.values())))) != length:
             raise DataError(
                 f"the covariate {symbol} has {own} values and the data {length}; make them equal"
             )
         columns, inexact = columns | split, inexact or values.inexact
-        indexed |= _indexed(_components(symbol), sp.IndexedBase(symbol.name))
+        indexed |= _indexed(components(symbol), sp.IndexedBase(symbol.name))
     rows = Rows(columns, indexed, column)
     rows.is_rounded = inexact
     return rows
-
-
-def covariate_symbols(covariates: Any) -> list[Expr]:
-    if not isinstance(covariates, Mapping):
-        raise DataError("give covariates as a dict, such as {t: exposures}")
-    for key in covariates:
-        if not isinstance(key, sp.Symbol | sp.MatrixSymbol):
-            raise DataError(f"the covariate {key!r} is no symbol; use the likelihood's symbol")
-    return [symbol for key in covariates for symbol in _components(key)]
-
-
-def split_covariates(covariates: Any) -> tuple[dict[Expr, Any], dict[Expr, Expr], bool]:
-    """Those that vary by row, those that are one value, and whether such a value is a float."""
-    varying, fixed = {}, {}
-    for symbol, given in covariates.items():
-        if is_sequence(given) or isinstance(given, Sample) or hasattr(given, "__next__"):
-            varying[symbol] = given
-        else:
-            fixed[symbol] = exact(given, f"the covariate {symbol}", DataError)
-    return varying, fixed, any(has_float(covariates[symbol]) for symbol in fixed)
-
-
-def _components(symbol: Expr) -> list[Expr]:
-    return list(entries(symbol)) if symbol.is_Matrix else [symbol]
 
 
 def _indexed(symbols: list[Expr], base: Expr) -> dict[Expr, Expr]:

@@ -3,34 +3,28 @@
 Its density is the evidence of a symbolic observation, so it too is a kernel to recognise.
 """
 
-import math
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import cached_property
-from itertools import product
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from kernelbook.algebra import tex
 from kernelbook.bayes.closed import Closed, Mixed, normalise
 from kernelbook.bayes.combined import Mixture, Shifted
+from kernelbook.bayes.compound import Compound
+from kernelbook.bayes.covariates import covariate_symbols
 from kernelbook.bayes.distribution import Distribution
 from kernelbook.bayes.equations import simplified
 from kernelbook.bayes.errors import DataError, ModelError
-from kernelbook.bayes.evaluate import evaluate
-from kernelbook.bayes.family import Family, X, blank, flat
+from kernelbook.bayes.family import Family, blank, flat
 from kernelbook.bayes.kernels import Kernel
 from kernelbook.bayes.law import Law
 from kernelbook.bayes.likelihood import Likelihood, Sampling
 from kernelbook.bayes.numeric import integrate_kernel
-from kernelbook.bayes.numeric.lattice import Lattice
-from kernelbook.bayes.numeric.line import Line, Numerical
-from kernelbook.bayes.observations import covariate_symbols
 from kernelbook.bayes.recognition import match
-from kernelbook.bayes.region import Region, Span, barrier
-from kernelbook.bayes.special import Expr, LogGamma, exp_of, substitute
+from kernelbook.bayes.region import Region, Span
+from kernelbook.bayes.special import Expr, LogGamma, exp_of, log_of, substitute
 from kernelbook.bayes.terms import joined
 from kernelbook.bayes.values import (
     Floats,
@@ -38,21 +32,14 @@ from kernelbook.bayes.values import (
     exact_array,
     has_float,
     rounded,
-    to_float,
 )
 
-_CELLS = 500_000  # points × nodes evaluated at once
 
-
-def predictive(
-    law: Law, kernel: Kernel, blocks: list[Expr], sampling: Sampling, covariates: Mapping[Expr, Any]
-) -> Distribution:
-    model = _with_covariates(sampling.distribution, covariates)
+def _predictive(law: Law, kernel: Kernel, blocks: list[Expr], model: Any) -> Distribution:
     if isinstance(model, Mixture):
-        if any(weight.free_symbols for weight in model.exact_weights):
-            raise ModelError("a mixture with unknown weights has no predictive here; use `sample`")
-        parts = [predictive(law, kernel, blocks, Sampling(c), {}) for c in model.components]
-        return Mixture(model.weights, parts)
+        return _of_mixture(law, kernel, blocks, model)
+    if Sampling(model).symbols.isdisjoint(kernel.variables):
+        return model  # type: ignore[no-any-return]
     if (
         isinstance(law, Closed)
         and not model.periodic
@@ -64,13 +51,26 @@ def predictive(
     return Compound(model, law, kernel, blocks)
 
 
-def mixed_predictive(
+def _of_mixture(law: Law, kernel: Kernel, blocks: list[Expr], model: Mixture) -> Mixture:
+    """An unknown weight is one more factor of the kernel, whose integral gives its mean."""
+    if not any(weight.has(*kernel.variables) for weight in model.exact_weights):
+        parts = [_predictive(law, kernel, blocks, member) for member in model.components]
+        return Mixture(model.weights, parts)
+    kernels = [kernel * Kernel.of(log_of(w), kernel.region) for w in model.exact_weights]
+    tilted = Mixed([normalise(k, blocks) for k in kernels], kernel.inexact or model.inexact)
+    triples = zip(tilted.laws, kernels, model.components, strict=True)
+    return tilted.mixture([_predictive(part, k, blocks, member) for part, k, member in triples])
+
+
+def predictive(
     law: Law, kernels: list[Kernel], blocks: list[Expr], sampling: Sampling, covariates: Any
 ) -> Distribution:
+    """`kernels` has one for each component of `law`."""
+    model = _with_covariates(sampling.distribution, covariates)
     if not isinstance(law, Mixed):
-        return predictive(law, kernels[0], blocks, sampling, covariates)
+        return _predictive(law, kernels[0], blocks, model)
     pairs = zip(law.laws, kernels, strict=True)
-    return law.mixture([predictive(part, k, blocks, sampling, covariates) for part, k in pairs])
+    return law.mixture([_predictive(part, k, blocks, model) for part, k in pairs])
 
 
 def _with_covariates(model: Any, covariates: Mapping[Expr, Any]) -> Any:
@@ -84,8 +84,6 @@ def _with_covariates(model: Any, covariates: Mapping[Expr, Any]) -> Any:
         return model
     inexact = any(map(has_float, covariates.values()))
     given = {symbol: rounded(value, inexact) for symbol, value in zip(symbols, values, strict=True)}
-    if isinstance(model, Mixture):
-        return Mixture(model.weights, [member.subs(given) for member in model.components])  # type: ignore[attr-defined]
     return model.subs(given)
 
 
@@ -108,7 +106,7 @@ def _closed_form(law: Closed, blocks: list[Expr], model: Family) -> Distribution
     more = Likelihood(Sampling(model), before.region, [flat(x)], {})
     if not (found := match(before * more.kernel, blocks)):
         return None
-    region = _widest(model.region(x), law.kernel.region)
+    region = model.region(x).widest(law.kernel.region)
     log_density = _using_total(found.log_integral + more.log_constant, region)
     inexact = known.inexact or model.inexact
     if named := match(Kernel.of(log_density, region, inexact), [x]):
@@ -132,18 +130,6 @@ def _using_total(log_density: Expr, region: Region) -> Expr:
         gap = total.lhs - total.rhs
         log_density = log_density.xreplace({g: LogGamma(g.args[0] - gap) for g in whole})
     return log_density
-
-
-def _widest(own: Region, parameters: Region) -> Region:
-    """The observation's range over all values of the parameters."""
-
-    def corners(end: Expr) -> list[Expr]:
-        held = [x for x in parameters.spans if end.has(x)]
-        points = product(*(parameters.spans[x] for x in held))
-        return [end.xreplace(dict(zip(held, point, strict=True))) for point in points]
-
-    spans = {x: (sp.Min(*corners(a)), sp.Max(*corners(b))) for x, (a, b) in own.spans.items()}
-    return replace(own, spans=spans)
 
 
 class Unnamed(Distribution):
@@ -182,68 +168,3 @@ class Unnamed(Distribution):
         return (
             f"<density {self.density(sp.Symbol('x'))} from {self.support[0]} to {self.support[1]}>"
         )
-
-
-class Compound(Numerical):
-    """A family averaged numerically over the distribution of its parameters."""
-
-    def __init__(self, model: Family, law: Law, kernel: Kernel, blocks: list[Expr]) -> None:
-        self._model, self._law, self._kernel, self._blocks = model, law, kernel, blocks
-        self._sampling, self.discrete = Sampling(model), model.discrete
-        if free := self._sampling.symbols - set(kernel.variables):
-            given = ", ".join(f"{symbol}: …" for symbol in sorted(free, key=str))
-            raise ModelError(
-                f"this predictive is numerical and needs values: `predict({{{given}}})`"
-            )
-        self._moves = not model.periodic and any(end.free_symbols for end in model.support)
-        span = (
-            (-sp.pi, sp.pi) if model.periodic else _widest(model.region(X), kernel.region).spans[X]
-        )
-        self.low, self.high = map(to_float, span)
-        self._nodes, self._weights = law.nodes()
-
-    def _averaged(self, expr: Expr, x: Floats) -> Floats:
-        pieces = np.array_split(x.ravel(), 1 + x.size * len(self._weights) // _CELLS)
-        cells = (evaluate(expr, {**self._nodes, X: piece[:, None]}) for piece in pieces)
-        means = [
-            np.broadcast_to(np.nan_to_num(c), (len(p), len(self._weights))) @ self._weights
-            for c, p in zip(cells, pieces, strict=True)
-        ]
-        return np.concatenate(means).reshape(x.shape)
-
-    def log_pdf_at(self, x: Floats) -> Floats:
-        if self._moves and not self.discrete:
-            return np.reshape([self._log_evidence(point) for point in x.flat], x.shape)
-        log_density = sp.Add(self._sampling.log_density, *map(barrier, self._sampling.possible))
-        with np.errstate(divide="ignore"):
-            return np.log(self._averaged(sp.exp(log_density, evaluate=False), x))
-
-    def _log_evidence(self, x: float) -> float:
-        """Where the support moves with the parameters, fixed nodes would miss its edge."""
-        try:
-            more = Likelihood(self._sampling, self._kernel.region, [x], {})
-        except DataError:
-            return -math.inf
-        after = normalise(self._kernel * more.kernel, self._blocks)
-        return to_float(after.log_integral + more.log_constant - self._law.log_integral)
-
-    @cached_property
-    def _numeric(self) -> Distribution:
-        span = self.low, self.high
-        return (Lattice if self.discrete else Line)(self.log_pdf_at, span)
-
-    def cdf_at(self, x: Floats) -> Floats:
-        if (formula := self._model.cdf_expression(X)) is None:
-            return self._numeric.cdf_at(x)
-        return self._averaged(formula, x)
-
-    def summarise(self, what: str) -> Any:
-        mean, variance = map(self._model.exact_summary, ("mean", "variance"))
-        if what == "mode":
-            return self.searched_mode()
-        if mean is None or variance is None:
-            return self._numeric.summarise(what)
-        centre = self._law.average(mean)
-        if what == "mean" or not math.isfinite(centre):
-            return centre if what == "mean" else abs(centre)
-        return self._law.average(variance + (mean - sp.Rational(centre)) ** 2)

@@ -20,6 +20,7 @@ from kernelbook.bayes.numeric.search import scan_points
 from kernelbook.bayes.region import EVERYWHERE, Region
 from kernelbook.bayes.special import Expr, Log, log_of
 from kernelbook.bayes.terms import ONE
+from kernelbook.bayes.validity import despite_assumptions, validity
 from kernelbook.bayes.values import entries, exact, has_float, is_sequence, names, to_float
 
 MAX_COMPONENTS = 1000
@@ -64,11 +65,18 @@ class Component:
     weight: Expr
     factors: tuple[Factor, ...]
     kernel: Kernel
-    is_cut: bool  # whether the likelihood is undefined on a part of the prior's range
+    stated: Region  # the prior's own range
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether the likelihood is undefined on a part of the prior's range."""
+        return self.kernel.region != self.stated
 
     @property
     def is_normalised(self) -> bool:
-        return all(isinstance(factor.density, Family) for factor in self.factors)
+        """A density of which only the whole numbers are left is not."""
+        named = all(isinstance(factor.density, Family) for factor in self.factors)
+        return named and self.kernel.region.integers == self.stated.integers
 
 
 class Prior:
@@ -83,13 +91,16 @@ class Prior:
         for choice in product(*choices):
             weight, factors = sp.Mul(*(w for w, _ in choice)), tuple(f for _, f in choice)
             stated = region_of(factors, blocks)
-            region = sampling.valid_in(stated, covariates)
+            densities = [(f.density, f.variable) for f in factors if f.variable is not None]
+            densities.append((sampling.distribution, sampling.x))
+            region = despite_assumptions(stated, densities, covariates)
+            region = sampling.valid_in(region, covariates)
             if (x := region.empty_for()) is not None:
                 raise ModelError(f"no {x} that the prior allows is valid in the likelihood")
             logs = [_log_density(factor, region) for factor in factors]
             rounds = inexact or any(factor.inexact for factor in factors)
             kernel = Kernel.of(sp.Add(Log(weight), *logs), region, rounds)
-            self.components.append(Component(weight, factors, kernel, region.spans != stated.spans))
+            self.components.append(Component(weight, factors, kernel, stated))
 
     @cached_property
     def symbols(self) -> set[Expr]:
@@ -170,7 +181,7 @@ def region_of(factors: tuple[Factor, ...], blocks: list[Expr]) -> Region:
             ties += [tie for tie, held in zip((x >= low, x <= high), tied, strict=True) if held]
             spans[x] = -sp.oo if tied[0] else low, sp.oo if tied[1] else high
         region &= Region(spans, own.integers, own.conditions)
-        ties += family.conditions
+        ties += validity(family, {})
     for condition in ties:
         region = region.where(condition)
     return region

@@ -11,12 +11,12 @@ from kernelbook.bayes.combined import Shifted
 from kernelbook.bayes.equations import Equation, solve, tidy
 from kernelbook.bayes.errors import ImproperError
 from kernelbook.bayes.families.discrete import Bernoulli, Categorical
-from kernelbook.bayes.family import FAMILIES, Family, same
+from kernelbook.bayes.family import FAMILIES, Family
 from kernelbook.bayes.kernels import Kernel
 from kernelbook.bayes.region import Region
 from kernelbook.bayes.special import Expr, Log, log_of
 from kernelbook.bayes.terms import ONE, ZERO, Separator, Terms, added, joined
-from kernelbook.bayes.values import names
+from kernelbook.bayes.values import names, same
 from kernelbook.bayes.weights import shares
 
 MAX_CATEGORIES = 64

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Self
 
 import sympy as sp
@@ -79,6 +80,17 @@ class Region:
             return self
         return replace(self, conditions=self.conditions | {condition})
 
+    def widest(self, parameters: "Region") -> "Region":
+        """The ranges over all values of the parameters that their ends hold."""
+
+        def corners(end: Expr) -> list[Expr]:
+            held = [x for x in parameters.spans if end.has(x)]
+            points = product(*(parameters.spans[x] for x in held))
+            return [end.xreplace(dict(zip(held, point, strict=True))) for point in points]
+
+        spans = {x: (sp.Min(*corners(a)), sp.Max(*corners(b))) for x, (a, b) in self.spans.items()}
+        return replace(self, spans=spans)
+
     def bounded(self, x: Expr, bound: Expr, sign: int) -> "Region":
         return self & Region({x: (bound, sp.oo) if sign > 0 else (-sp.oo, bound)})
 
@@ -103,8 +115,9 @@ class Region:
         if not _is_inequality(condition):
             return False
         gap = visible(condition.gts - condition.lts)
-        sweeps = {x: _sweep(*self.spans.get(x, EVERYWHERE), x) for x in gap.free_symbols}
-        gap = gap.xreplace(sweeps)
+        free = {x: EVERYWHERE for x in gap.free_symbols if not x.is_real}
+        spans = free | {x: span for x, span in self.spans.items() if gap.has(x)}
+        gap = gap.xreplace({x: _sweep(*span) for x, span in spans.items()})
         return bool(gap.is_nonnegative or (gap.count_ops() < 40 and sp.factor(gap).is_nonnegative))
 
 
@@ -137,11 +150,11 @@ def interior(low: Expr, high: Expr) -> Expr:
     return low + 1 if high == sp.oo else (low + high) / 2
 
 
-def _sweep(low: Expr, high: Expr, x: Expr) -> Expr:
+def _sweep(low: Expr, high: Expr) -> Expr:
     """An expression that runs over the range, in a symbol whose sign SymPy knows."""
     u = sp.Dummy(positive=True)
     if low == -sp.oo:
-        return high - u if high != sp.oo else x if x.is_real else sp.Dummy(real=True)
+        return high - u if high != sp.oo else sp.Dummy(real=True)
     return low + u if high == sp.oo else (low + high * u) / (1 + u)
 
 

@@ -1,6 +1,6 @@
 """The posterior, and all that can be asked of it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,18 +10,20 @@ import sympy as sp
 
 from kernelbook.bayes import charts
 from kernelbook.bayes.closed import Closed, Mixed, normalise
-from kernelbook.bayes.distribution import Distribution, checked_size, square_root
+from kernelbook.bayes.covariates import read_covariates
+from kernelbook.bayes.distribution import Distribution, checked_seed, checked_size, square_root
 from kernelbook.bayes.errors import DataError, ImproperError, ModelError
 from kernelbook.bayes.family import Family, flat
 from kernelbook.bayes.kernels import Kernel
 from kernelbook.bayes.law import Law
 from kernelbook.bayes.likelihood import ImpossibleData, Likelihood, Sampling
-from kernelbook.bayes.predictive import mixed_predictive
+from kernelbook.bayes.observations import Rows
+from kernelbook.bayes.predictive import predictive
 from kernelbook.bayes.prior import Component, Prior, read_blocks
 from kernelbook.bayes.recognition import Match
 from kernelbook.bayes.special import Expr, Log, visible
 from kernelbook.bayes.terms import ZERO
-from kernelbook.bayes.values import approximate, names, rounded, to_float
+from kernelbook.bayes.values import Floats, approximate, names, rounded, to_float
 from kernelbook.bayes.weights import exponential
 from kernelbook.document import Exhibit, Formula, Label, Plot, Showable, Table
 
@@ -33,6 +35,9 @@ class Model:
     prior: Prior
     sampling: Sampling
     seed: int
+
+    def covariates(self, given: Any) -> dict[Expr, Any]:
+        return read_covariates(given, self.sampling.symbols - set(flat(self.blocks)))
 
 
 @dataclass(frozen=True)
@@ -71,11 +76,12 @@ class Posterior(Showable):
             return Closed(found, branch.kernel)
         return normalise(branch.kernel, self.model.blocks, self.model.seed)
 
-    def update(self, data: Any, covariates: Mapping[Expr, Any] | None = None) -> "Posterior":
+    def update(self, data: Any, covariates: Any = None) -> "Posterior":
         """The posterior of all the data so far, and `data` too."""
-        if missing := self._covariates - set(covariates or ()):
+        covariates = self.model.covariates(covariates)
+        if missing := self._covariates - set(covariates):
             raise DataError(f"the new data need {names(missing)} too; pass `covariates=`")
-        return Posterior(self.model, observe(self.model, self.branches, data, covariates or {}))
+        return Posterior(self.model, observe(self.model, self.branches, data, covariates))
 
     @property
     def _covariates(self) -> set[Expr]:
@@ -162,6 +168,9 @@ class Posterior(Showable):
     def pdf(self, x: Any) -> Any:
         return self._only.pdf(x)
 
+    def pmf(self, x: Any) -> Any:
+        return self._only.pmf(x)
+
     def cdf(self, x: Any) -> Any:
         return self._only.cdf(x)
 
@@ -177,9 +186,8 @@ class Posterior(Showable):
         return self._only.hdi(mass)
 
     def sample(self, size: int, seed: int = 0) -> Any:
-        return self._each(
-            self.law.draw(np.random.default_rng(seed), checked_size(size)).__getitem__
-        )
+        draws = self.law.draw(np.random.default_rng(checked_seed(seed)), checked_size(size))
+        return self._each(draws.__getitem__)
 
     @cached_property
     def _data_constant(self) -> Expr:
@@ -215,10 +223,11 @@ class Posterior(Showable):
         value = self.held_log_evidence
         return to_float(value) if value.is_number else rounded(value, self.is_inexact)
 
-    def predict(self, covariates: Mapping[Expr, Any]) -> Distribution:
+    def predict(self, covariates: Any) -> Distribution:
         """The distribution of one more observation, at these values of the covariates."""
         kernels, model = [branch.kernel for branch in self.branches], self.model
-        return mixed_predictive(self.law, kernels, model.blocks, model.sampling, covariates)
+        covariates = model.covariates(covariates)
+        return predictive(self.law, kernels, model.blocks, model.sampling, covariates)
 
     @cached_property
     def predictive(self) -> Distribution:
@@ -295,10 +304,26 @@ def _from_log(logarithm: Expr, inexact: bool) -> Any:
 
 def bayes_factor(first: Posterior, second: Posterior) -> Any:
     """The evidence of the first model over that of the second, for the same data."""
+    if not (isinstance(first, Posterior) and isinstance(second, Posterior)):
+        raise ModelError("a Bayes factor compares two results of `posterior(…)`")
     if first.size != second.size:
         raise DataError(
             f"the models have seen {first.size} and {second.size} observations; "
             "give both the same data"
         )
+    own, other = _moments(first), _moments(second)
+    if own.shape == other.shape == (2,) and not np.allclose(own, other, 1e-6, 1e-6 * own[1]):
+        raise DataError("the models have seen different observations; give both the same data")
     ratio = first.held_log_evidence - second.held_log_evidence
     return _from_log(ratio, first.is_inexact or second.is_inexact)
+
+
+def _moments(post: Posterior) -> Floats:
+    """Σx and Σ|x|, which ignore order and batches; empty for symbols and vectors."""
+    x, sums = post.model.sampling.x, np.zeros(2)
+    for rows in (batch.rows for batch in post.branches[0].batches):
+        if not (isinstance(rows, Rows) and x in rows.floats and rows.size.is_number):
+            return np.empty(0)
+        values = rows.floats[x] * np.array(rows.counts or 1, dtype=float)
+        sums += values.sum(), np.abs(values).sum()
+    return sums

@@ -21,13 +21,15 @@ def product_sums(columns: Sequence[Floats]) -> list[list[Fraction]]:
     total = np.zeros((size * _LIMBS, size * _LIMBS), dtype=object)
     for start in range(0, len(columns[0]), _CHUNK):
         rest = np.ldexp([c[start : start + _CHUNK] for c in columns], -exponents[:, None])
-        limbs = np.empty((size, _LIMBS, rest.shape[1]))
-        for place in range(_LIMBS):
+        limbs = np.empty((_LIMBS, size, rest.shape[1]))
+        for used in range(1, _LIMBS + 1):
             rest *= 2.0**_BITS
-            rest -= np.rint(rest, out=limbs[:, place])
-        stacked = limbs.reshape(size * _LIMBS, -1)
-        total += (stacked @ stacked.T).astype(np.int64).astype(object)
+            rest -= np.rint(rest, out=limbs[used - 1])
+            if used == 1 and not rest.any():  # as with counts
+                break
+        stacked = limbs[:used].reshape(used * size, -1)
+        total[: used * size, : used * size] += (stacked @ stacked.T).astype(np.int64).astype(object)
     worth = np.array([1 << _BITS * place for place in reversed(range(_LIMBS))], dtype=object)
-    whole = worth @ (total.reshape(size, _LIMBS, size, _LIMBS) @ worth)
+    whole = total.reshape(_LIMBS, size, _LIMBS, size).transpose(1, 3, 0, 2) @ worth @ worth
     units = [Fraction(2) ** (int(exponent) - _BITS * _LIMBS) for exponent in exponents]
     return [[whole[j, k] * units[j] * units[k] for k in range(size)] for j in range(size)]

@@ -5,6 +5,7 @@ This normal form is what makes kernels comparable: `λ^(a-1) e^(-bλ)` is
 """
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 import sympy as sp
 
@@ -48,6 +49,16 @@ class Separator:
     ) -> None:
         self.variables = frozenset(variables)
         self._positive, self._inside, self._whole = set(positive), inside or {}, set(whole)
+        self._key = (
+            self.variables,
+            *map(frozenset, (self._positive, self._inside.items(), self._whole)),
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Separator) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self._key)
 
     def __call__(self, expr: Expr) -> Terms:
         if self._is_free(expr):
@@ -66,7 +77,7 @@ class Separator:
         if expr.is_Pow and self._is_free(expr.exp):
             return self._power(*expr.args)
         if isinstance(expr, Log | sp.log):
-            return self._log(expr.args[0])
+            return dict(_log_terms(self, expr.args[0]))
         if isinstance(expr, sp.loggamma):
             return {LogGamma(*expr.args): ONE}
         if isinstance(expr, sp.Abs) and (line := self._unit_line(expr.args[0])):
@@ -168,6 +179,10 @@ class Separator:
         if isinstance(wave, sp.cos):
             return self(cos * sp.cos(shift) - sin * sp.sin(shift))
         return self(sin * sp.cos(shift) + cos * sp.sin(shift))
+
+
+# Factoring is slow, and the same few logarithms recur in each update of a model.
+_log_terms = lru_cache(1024)(Separator._log)
 
 
 def _has_denominator(total: Expr) -> bool:

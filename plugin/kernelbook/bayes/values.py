@@ -113,6 +113,25 @@ def to_float(expr: Expr) -> float:
     return float(value) if value.is_Number else math.nan
 
 
+def same(left: Expr, right: Expr, inexact: bool = False) -> bool:
+    """Whether two values are equal: to 12 digits, if either came from floats."""
+    if left == right:
+        return True
+    gap = visible(left - right)
+    if gap.is_number:
+        size = abs(to_float(left)) + abs(to_float(right))
+        tolerance = 1e-12 if inexact else 0 if gap.is_Rational else 1e-40
+        return size < np.inf and abs(to_float(gap)) <= tolerance * size
+    return bool(sp.expand(gap) == 0 or sp.cancel(gap) == 0)
+
+
+def cancelled(value: Expr) -> Expr:
+    """A formula whose parameters are fractions may be a long way to write something short."""
+    if not value.free_symbols or value.has(sp.Function) or (size := value.count_ops()) > 40:
+        return value
+    return factored if 2 * (factored := sp.factor(value)).count_ops() <= size else value
+
+
 def rounded(expr: Expr, inexact: bool) -> Expr:
     """An internal value as the user's SymPy expression: in floats if any input was one."""
     expr = visible(expr)
@@ -139,7 +158,10 @@ def plain(expr: Expr, inexact: bool) -> Any:
 
 def floats(value: Any, name: str) -> Floats:
     """A number, or an array of them, as floats."""
-    array = np.asarray(value)
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise ParameterError(f"the rows of {name} have different lengths", value=value) from None
     if array.dtype.kind not in "biuf":
         cells = [exact(cell, name) for cell in np.asarray(value, dtype=object).flat]
         if not all(cell.is_number for cell in cells):

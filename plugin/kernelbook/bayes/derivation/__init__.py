@@ -1,6 +1,8 @@
 """A posterior's derivation. It is written, and checked, when it is first shown."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import sympy as sp
@@ -8,23 +10,29 @@ import sympy as sp
 from kernelbook.algebra import tex
 from kernelbook.bayes.charts import method_note
 from kernelbook.bayes.data import Sample
-from kernelbook.bayes.derivation.layout import stacked
+from kernelbook.bayes.derivation.letters import free_name, lettered
 from kernelbook.bayes.derivation.steps import Writer
 from kernelbook.bayes.errors import BayesError
-from kernelbook.bayes.family import flat, value_tex
-from kernelbook.bayes.likelihood import Likelihood
+from kernelbook.bayes.family import flat
+from kernelbook.bayes.likelihood import Likelihood, Sampling
 from kernelbook.bayes.observations import Rows
-from kernelbook.bayes.result import Posterior, observe
+from kernelbook.bayes.prior import Prior
+from kernelbook.bayes.result import Model, Posterior, observe
 from kernelbook.bayes.special import Expr, Log
+from kernelbook.bayes.typeset import stacked, value_tex
+from kernelbook.bayes.values import same
 from kernelbook.document import Exhibit, Formula, Paragraph, Phrase, Showable, Step, Steps
+
+_DECIMAL = re.compile(r"-?\d+(\.\d+)?")
 
 
 class Derivation(Showable):
-    """Data are worked with as x₁, …, xₙ where that is possible, and put in at the end."""
+    """Where possible, data and long decimals are worked with as letters, and put in at the end."""
 
     def __init__(self, post: Posterior) -> None:
         self._post = post
         self._batches = [batch for batch in post.branches[0].batches if batch.rows.size != 0]
+        self._numbers: dict[Expr, Expr] = {}  # the value of each letter that stands for one
 
     @cached_property
     def steps(self) -> list[Step]:
@@ -32,7 +40,7 @@ class Derivation(Showable):
         writer = Writer(general or post)
         steps, closed = list(writer.steps()), post.distribution is not None
         ending: list[Exhibit] = []
-        if general and closed:
+        if general and (closed or self._numbers):
             ending.append(Formula(stacked(self._statistics(general))))
         if len(post.branches) > 1:
             ending.append(Paragraph(Phrase("bayes.say.weights")))
@@ -52,16 +60,26 @@ class Derivation(Showable):
         post, model = self._post, self._post.model
         given = self._batches and all(isinstance(batch.rows, Rows) for batch in self._batches)
         small = len(flat(model.blocks)) <= 2 or post.distribution is None
-        if not (given and small and post.size != 1 and model.sampling.distribution.scalar):
+        if not (given and small and model.sampling.distribution.scalar):
             return None
         taken = {getattr(s, "name", "") for s in model.sampling.symbols | model.prior.symbols}
-        letter = next((name for name in "nmNJK" if name not in taken), "size")
-        size = sp.Symbol(letter, integer=True, positive=True)
+        size = sp.Symbol(free_name(taken, "nmNJK"), integer=True, positive=True)
         last = self._batches[-1]
         sample = Sample(str(last.rows.indexed[model.sampling.x].base), size)
         covariates = {symbol: Sample(symbol.name, size) for symbol in last.covariates}
+
+        def solved(model: Model) -> Posterior:
+            return Posterior(model, observe(model, post.before_data(model), sample, covariates))
+
+        if post.size == 1 and Writer(post).exactly:
+            return None
         try:
-            general = Posterior(model, observe(model, post.before_data(model), sample, covariates))
+            general = solved(model)
+            if not Writer(general).exactly:
+                stated = lettered(model.prior.given, taken, self._numbers)
+                sampling = Sampling(lettered(model.sampling.distribution, taken, self._numbers))
+                prior = Prior(stated, model.blocks, sampling, list(covariates))
+                general = solved(replace(model, prior=prior, sampling=sampling))
         except BayesError:
             return None
         alike = type(general.distribution) is type(post.distribution)
@@ -70,18 +88,25 @@ class Derivation(Showable):
     def _statistics(self, general: Posterior) -> Iterator[str]:
         """n and each sum that the answer holds, with its value."""
         yield f"{tex(general.size)} &= {tex(self._post.size)}"
+        for letter, number in self._numbers.items():
+            yield f"{tex(letter)} &{_stated(number, rounds=True)}"
         (symbolic,) = general.branches[0].batches
         columns = {item: symbol for symbol, item in symbolic.rows.indexed.items()}
         sums = set().union(*(weight.atoms(sp.Sum) for weight in symbolic.kernel.terms.values()))
         for total in sorted(sums, key=lambda total: (sp.count_ops(total), str(total))):
-            summand = total.function.xreplace(columns).replace(sp.log, Log)
+            summand = total.function.xreplace(columns | self._numbers).replace(sp.log, Log)
             value = sp.Add(*(_total(batch, summand) for batch in self._batches))
             rounds = self._post.is_inexact or (value.is_number and not value.is_Rational)
-            ends = value.is_Integer or (
-                value.is_Rational and abs(value) < 1000 and 1000 % value.q == 0
-            )
-            sign = r"\approx" if rounds and not ends else "="
-            yield f"{tex(total)} &{sign} {value_tex(value, rounds)}"
+            yield f"{tex(total)} &{_stated(value, rounds)}"
+
+
+def _stated(value: Expr, rounds: bool) -> str:
+    """`= value`, or `≈ value` if digits are lost."""
+    shown = value_tex(value, rounds)
+    whole = not rounds or (
+        _DECIMAL.fullmatch(shown) and same(sp.Rational(shown), value, inexact=True)
+    )
+    return f"= {shown}" if whole else rf"\approx {shown}"
 
 
 def _total(batch: Likelihood, summand: Expr) -> Expr:

@@ -13,10 +13,11 @@ from kernelbook.document import Formula, KernelbookError
 
 TIMEOUT = 5  # seconds for each formula
 
-# Any other name, such as `rate` or `e`, would be read as something that it is not.
-_READABLE = re.compile(r"([a-df-zA-Z]|\\(?!pi\b|Gamma\b)[a-zA-Z]+)(_\{\d+\})?")
-
-
+# Any other name, such as `e`, would be read as something that it is not.
+_READABLE = re.compile(r"(?!e\b)([a-zA-Z]+|\\(?!pi\b|Gamma\b)[a-zA-Z]+)(_\{(\d+|[a-zA-Z]{2,})\})?")
+_WORD = r"(?<![\\a-zA-Z])(?:{})(?![a-zA-Z])"
+_BESIDE_A_WORD = re.compile(r"(\\mathit\{\w+\}(?= \w)|(?:\b[a-zA-Z]|\})(?= \\mathit)) ")
+_LABEL = r"\\(?:textcolor|text|mathrm|mathbb|operatorname|begin|end)\{[^{}]*\}"
 _NATURALS = {" > 0": "+", r" \ge 0": "0"}
 
 
@@ -31,7 +32,16 @@ class Witness:
         names = [tex(symbol) for symbol in symbols]
         readable = all(map(_READABLE.fullmatch, names)) and len(set(names)) == len(names)
         self._checker = Checker() if enabled and readable else None
-        self._wrt = ", ".join(map(tex, variables))
+        words = re.findall(_WORD.format("[a-zA-Z]{2,}"), " ".join(names))
+        self._words = words and re.compile(f"{_LABEL}|({_WORD.format('|'.join(words))})")
+        self._wrt = self._as_words(", ".join(map(tex, variables)))
+
+    def _as_words(self, source: str) -> str:
+        """A name such as `rate` is set as one word, or it would be a product of four letters."""
+        if not self._words:
+            return source
+        source = self._words.sub(lambda m: rf"\mathit{{{m[1]}}}" if m[1] else m[0], source)
+        return _BESIDE_A_WORD.sub(r"\1 \\, ", source)
 
     def assume(self, statements: Iterable[str]) -> None:
         self._tell("assume", r", \quad ".join(_condensed(statements)))
@@ -42,11 +52,12 @@ class Witness:
     def _tell(self, verb: str, source: str) -> None:
         try:
             if self._checker and source:
-                getattr(self._checker, verb)(source)
+                getattr(self._checker, verb)(self._as_words(source))
         except KernelbookError:
             self._checker = None
 
     def formula(self, source: str) -> Formula:
+        source = self._as_words(source)
         try:
             claim = self._checker and self._checker.check(source, wrt=self._wrt, timeout=TIMEOUT)
         except KernelbookError:

@@ -4,11 +4,11 @@ import sympy as sp
 
 from kernelbook.algebra import tex
 from kernelbook.bayes.combined import Mixture
-from kernelbook.bayes.derivation import layout
-from kernelbook.bayes.derivation.layout import Line, Piece, stacked
+from kernelbook.bayes.derivation.layout import Line, Piece
 from kernelbook.bayes.family import Family
 from kernelbook.bayes.prior import Factor
 from kernelbook.bayes.special import Expr, exp_of, substitute, visible
+from kernelbook.bayes.typeset import WIDTH, width
 
 _LONGEST_FACTORIAL = 6  # larger ones are clearer as Γ(438) than in digits
 
@@ -18,7 +18,7 @@ def split_lines(
 ) -> list[Line]:
     """density = constant × kernel ∝ kernel, without the lines that would say nothing new."""
     lines: list[Line] = [("=", whole)] * bool(whole)
-    if not splits or sum(map(layout.width, constants)) > 4 * layout.WIDTH:
+    if not splits or sum(map(width, constants)) > 4 * WIDTH:
         return [*lines, (r"\propto", kernel)]
     if not constants:
         return [*lines, ("=", kernel)]
@@ -48,17 +48,11 @@ def factor_density(factor: Factor) -> Expr:
 
 def heading(family: Family) -> str:
     """A family in letters; without the parameters' names if they do not fit."""
-    if layout.width(family.tex()) <= layout.WIDTH + 3:
+    if width(family.tex()) <= WIDTH + 3:
         return family.tex()
-    return f"{family.tex_parts()[0]}({', '.join(map(tex, family.values.values()))})"
+    return f"{family.tex_name}({', '.join(map(tex, family.values.values()))})"
 
 
 def distributed(head: str, family: Family) -> str:
     """`head ∼ family`, with a line for each parameter if one line is too long."""
-    if layout.width(head + family.tex()) <= layout.WIDTH + 3 or not family.declared:
-        return rf"{head} \sim {family.tex()}"
-    name, arguments = family.tex_parts()
-    rows = [rf"&\quad {argument}" for argument in arguments]
-    return stacked(
-        [rf"&{head} \sim {name}\bigl(", *(f"{row}," for row in rows[:-1]), rows[-1] + r"\bigr)"]
-    )
+    return family.tex_within(WIDTH + 3, rf"{head} \sim ")

@@ -1,29 +1,18 @@
 """TeX for chains of products, broken into lines that fit a phone."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 import sympy as sp
 
 from kernelbook.algebra import tex
-from kernelbook.bayes.family import value_tex
 from kernelbook.bayes.kernels import Kernel, factor_tex
 from kernelbook.bayes.region import Region
 from kernelbook.bayes.special import Expr, Log, LogBessel, LogGamma, exp_of, visible
 from kernelbook.bayes.terms import Terms, joined
-
-WIDTH = 19  # about how many letters fit beside the relation sign
+from kernelbook.bayes.typeset import WIDTH, value_tex, width
 
 Piece = tuple[str, str]  # a colour's role, or "", and a factor's TeX
 Line = tuple[str, Sequence[Piece]]  # a relation and a product
-
-
-def width(source: str) -> float:
-    """A rough count of the letters that a formula is wide."""
-    source = re.sub(r"\\(sum|prod)_\{i=1\}\^\{\w+\}", "SS", source)
-    source = re.sub(r"\\(left|right|frac|text|mathrm|[,;])", "", source)
-    letters = re.sub(r"\\[a-zA-Z]+", "x", source.replace(r"\exp", "exp()"))
-    return 0.8 * len(re.sub(r"[\s{}^_]", "", letters))
 
 
 def is_short(*expressions: Expr) -> bool:
@@ -107,10 +96,6 @@ def _product(pieces: Sequence[Piece]) -> str:
             text += r" \cdot " if role != last or factor[0].isdigit() else r" \, "
         text, last = text + (rf"\textcolor{{{role}}}{{{factor}}}" if role else factor), role
     return text
-
-
-def stacked(rows: Iterable[str]) -> str:
-    return r"\begin{aligned} " + r" \\ ".join(rows) + r" \end{aligned}"
 
 
 def range_tex(region: Region, exactly: bool) -> list[str]:

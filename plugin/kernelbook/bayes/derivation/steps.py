@@ -17,8 +17,9 @@ from kernelbook.bayes.derivation.densities import (
     split_lines,
     written_density,
 )
-from kernelbook.bayes.derivation.layout import Line, chain, kernel_pieces, stacked
-from kernelbook.bayes.family import Family, flat, value_tex
+from kernelbook.bayes.derivation.layout import Line, chain, kernel_pieces
+from kernelbook.bayes.derivation.letters import free_name, wishes
+from kernelbook.bayes.family import Family, flat
 from kernelbook.bayes.kernels import Kernel
 from kernelbook.bayes.law import Law
 from kernelbook.bayes.likelihood import Likelihood
@@ -29,17 +30,10 @@ from kernelbook.bayes.region import integer_in
 from kernelbook.bayes.result import Branch, Posterior
 from kernelbook.bayes.special import Expr, Log, exp_of, log_of, visible
 from kernelbook.bayes.terms import joined
+from kernelbook.bayes.typeset import broken, stacked, value_tex
 from kernelbook.document import Exhibit, Formula, Paragraph, Phrase, Step
 
 _MOST_COMPONENTS = 4
-_LETTERS = {
-    "shape alpha": "alpha A",
-    "rate scale beta": "beta B",
-    "mean location log_mean": "m M",
-    "variance log_variance": "v V w",
-    "weight concentration": "kappa K",
-    "df": "nu",
-}
 
 
 class Writer:
@@ -53,7 +47,7 @@ class Writer:
         kernels = [k for branch in post.branches for k in (branch.component.kernel, branch.kernel)]
         held = [*self._densities, *(joined(kernel.terms) for kernel in kernels)]
         held += [factor_density(f) for b in post.branches for f in b.component.factors]
-        self._exactly = layout.is_short(*held) or not post.is_inexact
+        self.exactly = layout.is_short(*held) or not post.is_inexact
         held += [batch.rows.size for batch in self._batches]
         self._symbols = {s for e in held for s in e.atoms(sp.Symbol)} | set(self._variables)
         self._taken = {symbol.name for symbol in self._symbols}
@@ -64,13 +58,8 @@ class Writer:
         first = (next(iter(batch.rows.indexed.values())).base for batch in self._batches)
         self._data_name = ", ".join(dict.fromkeys(map(tex, first))) or r"\emptyset"
 
-    def _free(self, *wishes: str) -> str:
-        return tex(self._free_symbol(*wishes))
-
-    def _free_symbol(self, *wishes: str) -> Expr:
-        spare = (*wishes, *"ACDFHJQRSTUW", *(f"c_{k}" for k in range(len(self._taken) + 1)))
-        self._taken.add(name := next(name for name in spare if name not in self._taken))
-        return sp.Symbol(name)
+    def _free(self, *wished: str) -> str:
+        return tex(sp.Symbol(free_name(self._taken, wished)))
 
     def steps(self) -> Iterator[Step]:
         post = self._post
@@ -110,7 +99,7 @@ class Writer:
         """Vectors, matrices, rounded numbers and rows of data are not put to the checker."""
         factors = branch.component.factors
         enabled = (
-            self._exactly
+            self.exactly
             and self._sampling.distribution.scalar
             and not any(block.is_Matrix for block in self._post.model.blocks)
             and all(_is_single(b) or not isinstance(b.rows, Rows) for b in self._batches)
@@ -166,7 +155,7 @@ class Writer:
         ]
 
     def _over(self, batch: Likelihood, factor: Expr, bracket: bool) -> str:
-        text = layout.shown(factor, self._exactly)
+        text = layout.shown(factor, self.exactly)
         if _is_single(batch):
             return text
         if not factor.has(sp.Indexed):
@@ -182,7 +171,7 @@ class Writer:
                 logarithm += batch.kernel.log_constant
             if (constant := self._constant(density, logarithm)) != 1:
                 constants.append(self._over(batch, constant, bracket=True))
-        kernel = kernel_pieces(branch.likelihood, self._exactly)
+        kernel = kernel_pieces(branch.likelihood, self.exactly)
         splits = all(_is_single(b) or b.kernel.log_constant == 0 for b in self._batches)
         lines = split_lines([("", text) for text in self._products()], constants, kernel, splits)
         return [
@@ -201,10 +190,10 @@ class Writer:
     def _prior(self, component: Component, witness: Witness) -> list[Exhibit]:
         density = sp.Mul(*map(factor_density, component.factors))
         constant = self._constant(density, component.kernel.log_constant - Log(component.weight))
-        whole = layout.shown(density, self._exactly)
+        whole = layout.shown(density, self.exactly)
         witness.define(f"{self._prior_name} = {whole}")
-        kernel = kernel_pieces(component.kernel, self._exactly)
-        constants = [layout.shown(constant, self._exactly)] * (constant != 1)
+        kernel = kernel_pieces(component.kernel, self.exactly)
+        constants = [layout.shown(constant, self.exactly)] * (constant != 1)
         stated = [
             Formula(distributed(_listed(f.variable), f.density))
             for f in component.factors
@@ -216,15 +205,15 @@ class Writer:
         return [*stated, witness.formula(chain(self._prior_name, lines))]
 
     def _product(self, branch: Branch, witness: Witness) -> list[Exhibit]:
-        factors = kernel_pieces(branch.likelihood, self._exactly, "likelihood")
-        factors += kernel_pieces(branch.component.kernel, self._exactly, "prior")
+        factors = kernel_pieces(branch.likelihood, self.exactly, "likelihood")
+        factors += kernel_pieces(branch.component.kernel, self.exactly, "prior")
         lines: list[Line] = [
             (r"\propto", factors),
-            ("=", kernel_pieces(branch.kernel, self._exactly)),
+            ("=", kernel_pieces(branch.kernel, self.exactly)),
         ]
         both = rf"{self._likelihood_name} \, {self._prior_name}"
         bayes = rf"${self._prior_letter}({self._arguments} \mid {self._data_name}) \propto {both}$"
-        ranges = ", ".join(f"${r}$" for r in layout.range_tex(branch.kernel.region, self._exactly))
+        ranges = ", ".join(f"${r}$" for r in layout.range_tex(branch.kernel.region, self.exactly))
         return [
             Paragraph(Phrase("bayes.say.product", (bayes, ranges))),
             witness.formula(chain(both, lines)),
@@ -236,15 +225,12 @@ class Writer:
         if not pattern or any(value.is_Matrix for value in found.values.values()):
             return [Paragraph(Phrase("bayes.say.recognised")), *self.conclusion(law)]
         taken = set(self._taken)
-        letters = {key: self._free_symbol(*_wishes(key)) for key in found.values}
-        self._taken = taken
+        letters = {key: sp.Symbol(free_name(taken, wishes(key))) for key in found.values}
         lettered = Pattern(found.unchecked(letters), law.match.variable)
-        definitions = [
-            f"{tex(letters[k])} &= {value_tex(v, not self._exactly)}"
-            for k, v in found.values.items()
-        ]
-        for definition in definitions:
-            witness.define(definition.replace("&", ""))
+        definitions = []
+        for key, value in found.values.items():
+            witness.define(f"{tex(letters[key])} = {value_tex(value, not self.exactly)}")
+            definitions.append(broken(f"{tex(letters[key])} &= ", value, not self.exactly))
         own = lettered.family.kernel(law.match.variable)
         exhibits: list[Exhibit] = [
             Paragraph(Phrase("bayes.say.match", (name,))),
@@ -266,16 +252,12 @@ class Writer:
 
     def _exponents(self, own: Kernel, target: Kernel) -> Iterator[str]:
         for basis, weight in own.terms.items():
-            value = value_tex(target.terms.get(basis, sp.S.Zero), not self._exactly)
-            yield f"{tex(visible(weight))} &= {value}"
+            value = target.terms.get(basis, sp.S.Zero)
+            yield broken(f"{tex(visible(weight))} &= ", value, not self.exactly)
 
 
 def _listed(variable: Expr) -> str:
     return ", ".join(map(tex, dict.fromkeys(flat(variable))))
-
-
-def _wishes(parameter: str) -> list[str]:
-    return next((v.split() for k, v in _LETTERS.items() if parameter in k.split()), [parameter[0]])
 
 
 def _is_single(batch: Likelihood) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 import sympy as sp
 from sympy import exp, gamma, nan, pi, sqrt
 
+from kernelbook.bayes.distribution import require_numbers
 from kernelbook.bayes.families.continuous import (
     Gamma,
     InverseGamma,
@@ -20,6 +21,7 @@ from kernelbook.bayes.family import Family, flat
 from kernelbook.bayes.parameters import DEFINITE, INVERSE, POSITIVE, VECTOR, parameter
 from kernelbook.bayes.region import Region
 from kernelbook.bayes.special import Det, Expr, inverse, root
+from kernelbook.bayes.values import to_float
 
 
 def _matrix(value: Expr) -> Expr:
@@ -132,6 +134,31 @@ class OnMatrices(Joint):
     def region(self, x: Expr) -> Region:
         return definite_region(x)
 
+    def diagonal(self, scale: Expr) -> Family:
+        """The diagonal entry whose entry in `scale` is given."""
+        raise NotImplementedError
+
+    def beside(self, entry: Expr, own: Expr, slope: Expr, residual: Expr) -> Family:
+        """Another entry of a row, given the diagonal `entry`, which is `own` in the scale matrix.
+
+        `slope` and `residual` are of that matrix's regression of the other index on the row's.
+        """
+        raise NotImplementedError
+
+    def component(self, place: int) -> Any:
+        scale, (i, j) = self.values["scale"], divmod(place, self.dimension)
+        if i == j:
+            return self.diagonal(scale[i, i])
+        from kernelbook.bayes.closed import normalise
+        from kernelbook.bayes.compound import Compound
+
+        require_numbers(*self.values.values())
+        entry, slope = sp.Dummy("entry", positive=True), scale[i, j] / scale[i, i]
+        given = self.beside(entry, scale[i, i], slope, scale[j, j] - slope * scale[i, j])
+        kernel = self.diagonal(scale[i, i]).kernel(entry)
+        known = {what: to_float(self.exact_summary(what)[place]) for what in ("mean", "variance")}
+        return Compound(given, normalise(kernel, [entry]), kernel, [entry], known)
+
 
 class Wishart(OnMatrices):
     """The mean is `df × scale`."""
@@ -159,10 +186,11 @@ class Wishart(OnMatrices):
             "mode": s.applyfunc(lambda entry: when(n >= d + 1, (n - d - 1) * entry, nan)),
         }
 
-    def component(self, place: int) -> Any:
-        df, scale = self.values.values()
-        diagonal = place % (self.dimension + 1) == 0
-        return self.member(Gamma, df / 2, 1 / (2 * scale[place])) if diagonal else None
+    def diagonal(self, scale: Expr) -> Any:
+        return self.member(Gamma, self.values["df"] / 2, 1 / (2 * scale))
+
+    def beside(self, entry: Expr, own: Expr, slope: Expr, residual: Expr) -> Any:
+        return self.member(Normal, slope * entry, residual * entry)
 
     def draw(self, rng: np.random.Generator, size: int) -> Any:
         df, scale = self.numbers()
@@ -194,11 +222,12 @@ class InverseWishart(OnMatrices):
             "mode": s / (self.df + d + 1),
         }
 
-    def component(self, place: int) -> Any:
-        df, scale = self.values.values()
-        shape = (df - self.dimension + 1) / 2
-        diagonal = place % (self.dimension + 1) == 0
-        return self.member(InverseGamma, shape, scale[place] / 2) if diagonal else None
+    def diagonal(self, scale: Expr) -> Any:
+        return self.member(InverseGamma, (self.values["df"] - self.dimension + 1) / 2, scale / 2)
+
+    def beside(self, entry: Expr, own: Expr, slope: Expr, residual: Expr) -> Any:
+        df = self.values["df"] - self.dimension + 2
+        return self.member(StudentT, df, slope * entry, root(residual / (own * df)) * entry)
 
     def draw(self, rng: np.random.Generator, size: int) -> Any:
         df, scale = self.numbers()

@@ -105,8 +105,8 @@ class Joint(Family):
                 return -np.inf
         return to_float(self.log_density(point))
 
-    def component(self, place: int) -> Distribution | None:
-        """The marginal of an entry of the variable, if it has a name."""
+    def component(self, place: int) -> Distribution:
+        """The marginal of an entry of the variable."""
         raise NotImplementedError
 
     def parts(self) -> list[Family]:
@@ -117,13 +117,7 @@ class Joint(Family):
         """The distribution of one entry, counted from 0 (a matrix is read row by row)."""
         if not 0 <= place < (size := len(flat(self.template.variable))):
             raise ParameterError(f"the place is {place}; give 0 to {size - 1}", value=place)
-        if (named := self.component(place)) is not None:
-            return named
-        from kernelbook.bayes.numeric.draws import Draws
-
-        draws = self.flat_draws(np.random.default_rng(0), 100_000)[:, place]
-        known = {what: flat_summary(self, what)[place] for what in ("mean", "variance")}
-        return Draws(draws, EVERYWHERE, {what: to_float(value) for what, value in known.items()})
+        return self.component(place)
 
     def flat_draws(self, rng: np.random.Generator, size: int) -> Any:
         draws = self.draw(rng, size)
@@ -145,10 +139,6 @@ class Joint(Family):
 
     def member(self, family: type[Family], *values: Expr) -> Any:
         return family.unchecked(dict(zip(family.declared, values, strict=True)), self.inexact)
-
-
-def flat_summary(family: Family, what: str) -> list[Expr]:
-    return flat(family.exact_summary(what))
 
 
 def _shape(rank: int, size: int) -> tuple[int, ...]:

@@ -2,14 +2,14 @@
 
 from kernelbook.bayes.errors import ModelError
 from kernelbook.bayes.kernels import Kernel
-from kernelbook.bayes.law import Law
+from kernelbook.bayes.law import NumericLaw
 from kernelbook.bayes.numeric.mcmc import Chains
 from kernelbook.bayes.numeric.quadrature import Quadrature
 from kernelbook.bayes.numeric.target import Target
 from kernelbook.bayes.values import names
 
 
-def integrate_kernel(kernel: Kernel, seed: int = 0) -> Law:
+def integrate_kernel(kernel: Kernel, seed: int = 0) -> NumericLaw:
     """Quadrature for one or two free parameters, and MCMC for more."""
     target = Target(kernel)
     if target.region.integers and len(target.variables) > 1:

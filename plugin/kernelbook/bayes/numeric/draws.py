@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelbook.bayes.numeric.line import Numerical
+from kernelbook.bayes.distribution import Numerical
 from kernelbook.bayes.numeric.scales import constrain, unconstrain
 from kernelbook.bayes.values import Floats
 

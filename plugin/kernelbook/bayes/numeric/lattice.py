@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from kernelbook.bayes.distribution import Numerical
 from kernelbook.bayes.errors import ConvergenceError, ImproperError, ModelError
-from kernelbook.bayes.numeric.line import LogFunction, Numerical, Tail
+from kernelbook.bayes.numeric.line import LogFunction
 from kernelbook.bayes.numeric.search import scan_points, zoom
+from kernelbook.bayes.numeric.tails import Tail
 from kernelbook.bayes.values import Floats
 
 MAX_VALUES = 2**22

@@ -10,66 +10,21 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import sympy as sp
 from numpy.polynomial import legendre
 
-from kernelbook.bayes.distribution import Distribution
+from kernelbook.bayes.distribution import Numerical
 from kernelbook.bayes.errors import ConvergenceError, ImproperError, ModelError
-from kernelbook.bayes.numeric.search import scan_points, zoom
-from kernelbook.bayes.region import Span
+from kernelbook.bayes.numeric.panels import NODES, TO_SERIES, WEIGHTS, halves, misfit, nodes_of
+from kernelbook.bayes.numeric.search import closer_scan, rises, scan_points, zoom
+from kernelbook.bayes.numeric.tails import Tail
 from kernelbook.bayes.values import Floats
 
 LogFunction = Callable[[Floats], Floats]
 
-_NODES, _WEIGHTS = legendre.leggauss(16)
-_TO_SERIES = np.linalg.inv(legendre.legvander(_NODES, len(_NODES) - 1)).T
 _NEGLIGIBLE = 38  # in log units
-_MAX_PEAKS = 64
+_MAX_PEAKS, _MOST_HALVINGS = 256, 48
 # The tolerance for a panel, how far the scan is trusted, and the most panels.
 _FINE, _ROUGH = (1e-9, 1e60, 4000), (1e-6, 1e7, 300)
-_FLAT = 3e-4  # a tail whose mass falls more slowly than distance^-_FLAT diverges
-
-
-class Numerical(Distribution):
-    """A distribution that is known only through numbers."""
-
-    low: float
-    high: float
-
-    @property
-    def support(self) -> Span:
-        return sp.S(self.low), sp.S(self.high)
-
-    def tex(self) -> str:
-        return r"\text{numerical}"
-
-    def __repr__(self) -> str:
-        return f"<numerical distribution from {self.low:g} to {self.high:g}>"
-
-
-class Tail:
-    """What lies beyond the outermost edge: `log_mass`, falling as a power of the distance."""
-
-    def __init__(self, edges: Floats, logs: Floats, end: float, origin: float) -> None:
-        """`edges` run towards the `end` of the range, and `logs` are the integrand there."""
-        self.edge, self.anchor = edges[-1], end if math.isfinite(end) else origin
-        self.log_mass, self.power, self.steady = -math.inf, 1.0, True
-        if logs[-1] == -np.inf:
-            return
-        with np.errstate(all="ignore"):
-            distances = np.log(np.abs(edges - self.anchor))
-            masses, gone = logs + distances, np.abs(distances[-1] - distances)
-            near, far = (np.flatnonzero(gone >= gap)[-1:] for gap in (2.5, 5))
-            if not far.size:
-                near = far = np.array([0])
-            decay, earlier = ((masses[k[0]] - masses[-1]) / gone[k[0]] for k in (near, far))
-        self.log_mass = masses[-1] - math.log(decay) if decay > _FLAT else math.inf
-        self.power = decay if math.isfinite(end) else -decay
-        self.steady = abs(decay - earlier) < 1e-3 * abs(decay)
-
-    def share_beyond(self, x: Floats) -> Floats:
-        with np.errstate(all="ignore"):
-            return np.abs((x - self.anchor) / (self.edge - self.anchor)) ** self.power  # type: ignore[no-any-return]
 
 
 class Line(Numerical):
@@ -89,7 +44,7 @@ class Line(Numerical):
         self._log_kernel, (self.low, self.high), self._name = log_kernel, span, name
         self._tolerance, self._reach, self._most_panels = _ROUGH if rough else _FINE
         self._seen: dict[tuple[float, float], Floats] = {}
-        self._edges, self._logs = self._survey(hints)
+        self._edges, self._logs = self._survey(hints, closely=not rough)
         self._wanted = np.zeros(len(self._edges) - 1, dtype=bool)
         self._panels, values, self._tails = self._integrate(np.zeros_like)
         self.log_integral = _log_total(self._panels, values, self._tails)
@@ -102,7 +57,7 @@ class Line(Numerical):
                 )
         self._densities = np.exp(values - self.log_integral)
 
-    def _survey(self, hints: Sequence[float]) -> tuple[Floats, Floats]:
+    def _survey(self, hints: Sequence[float], closely: bool) -> tuple[Floats, Floats]:
         """Edges between which the kernel is monotonic, and its values there."""
         x = scan_points(self.low, self.high, hints)
         logs = self._log_kernel(x)
@@ -115,9 +70,12 @@ class Line(Numerical):
                 f"the density of {self._name} is zero, or lost to rounding, wherever it was tried; "
                 "check that the prior is proper and allows the data"
             )
-        rises = (logs[1:-1] >= logs[:-2]) & (logs[1:-1] >= logs[2:]) & (logs[1:-1] > -np.inf)
-        rises &= np.minimum(logs[:-2], logs[2:]) < logs[1:-1] - 1e-6
-        places = 1 + np.flatnonzero(rises)
+        places = 1 + np.flatnonzero(rises(logs))
+        if closely:
+            dense = closer_scan(x[np.argmax(logs + np.log(np.gradient(x)))], self.low, self.high)
+            closer = self._with(x, logs, dense)
+            if len(more_places := 1 + np.flatnonzero(rises(closer[1]))) > len(places):
+                (x, logs), places = closer, more_places
         places = places[np.argsort(-logs[places])[:_MAX_PEAKS]]
         if places.size:
             peaks, widths = zoom(
@@ -125,17 +83,21 @@ class Line(Numerical):
             )
             steps = widths[:, None] * 4.0 ** np.arange(40)
             steps[steps > (x[places + 1] - x[places - 1])[:, None]] = 0
-            more = np.setdiff1d([peaks[:, None] + steps, peaks[:, None] - steps], x)
-            more = more[(more > x[0]) & (more < x[-1])]
-            x, first = np.unique(np.append(x, more), return_index=True)
-            logs = np.append(logs, self._log_kernel(more))[first]
-            x, logs = x[logs < np.inf], logs[logs < np.inf]
+            x, logs = self._with(x, logs, [peaks[:, None] + steps, peaks[:, None] - steps])
         heaviest = int(np.argmax(logs + np.log(np.gradient(x))))
         size, keep = x[heaviest], np.ones(len(x), dtype=bool)
         for end in filter(math.isfinite, (self.low, self.high)):
             keep &= np.abs(x - end) >= abs(size - end) / self._reach
         keep &= np.abs(x - size) <= (abs(size) + np.gradient(x)[heaviest] + 1e-3) * self._reach
         return x[keep], logs[keep]
+
+    def _with(self, x: Floats, logs: Floats, points: Any) -> tuple[Floats, Floats]:
+        """The scan, with those of `points` that lie within it."""
+        more = np.setdiff1d(points, x)
+        more = more[(more > x[0]) & (more < x[-1])]
+        x, first = np.unique(np.append(x, more), return_index=True)
+        logs = np.append(logs, self._log_kernel(more))[first]
+        return x[logs < np.inf], logs[logs < np.inf]
 
     def _integrate(self, log_weight: LogFunction) -> tuple[Floats, Floats, tuple[Tail, Tail]]:
         """Panels, and at their nodes the logarithm of weight × kernel."""
@@ -151,23 +113,21 @@ class Line(Numerical):
         self._wanted |= most > max(least.max(), most.max() - 10) - _NEGLIGIBLE
         panels = np.column_stack([edges[:-1], edges[1:]])[self._wanted]
         if any(tail.log_mass == math.inf for tail in tails):
-            return panels[:0], np.empty((0, len(_NODES))), tails
+            return panels[:0], np.empty((0, len(NODES))), tails
         for _ in range(80):
-            values = self._at_nodes(panels) + log_weight(_nodes(panels))
+            values = self._at_nodes(panels) + log_weight(nodes_of(panels))
             total = _log_total(panels, values, tails)
             if total == -math.inf:
                 return panels, values, tails
             scaled = np.exp(values - total) * np.diff(panels)
-            errors = np.abs(scaled @ _TO_SERIES[:, -2:]).sum(axis=1)
+            errors = np.abs(scaled @ TO_SERIES[:, -2:]).sum(axis=1)
             # Rounding in the kernel, and in the nodes themselves, is not worth chasing.
             noise = 4e-16 * np.abs(np.maximum(values, -1e300)).min(axis=1)
             noise += 4e-16 * np.abs(panels).max(axis=1) / np.diff(panels)[:, 0]
             split = errors > self._tolerance + 8 * noise * scaled.max(axis=1)
             if not split.any() or len(panels) > self._most_panels:
                 break
-            low, high = panels[split].T
-            middle = (low + high) / 2
-            panels = np.vstack([panels[~split], np.c_[low, middle], np.c_[middle, high]])
+            panels = np.vstack([panels[~split], halves(panels[split])])
             panels = panels[np.argsort(panels[:, 0])]
         else:
             errors = np.array([1.0])
@@ -182,7 +142,7 @@ class Line(Numerical):
     def _at_nodes(self, panels: Floats) -> Floats:
         keys = [(low, high) for low, high in panels.tolist()]
         if new := [key for key in keys if key not in self._seen]:
-            values = self._log_kernel(_nodes(np.array(new)))
+            values = self._log_kernel(nodes_of(np.array(new)))
             self._seen.update(zip(new, np.where(values < np.inf, values, -np.inf), strict=True))
         return np.array([self._seen[key] for key in keys])
 
@@ -194,6 +154,31 @@ class Line(Numerical):
                 return 0.0
             parts = self._integrate(lambda x: np.log(np.maximum(weight(x), 0)))
         return math.exp(_log_total(*parts) - self.log_integral)
+
+    def averages(self, function: Callable[[Any, Floats], Floats], count: int) -> Floats:
+        """Of `count` functions, each on panels of its own that are halved until they resolve it.
+
+        `function(cases, x)` stacks their values on those of guides. A guide runs from 0 to 1, and
+        betrays by its step a spike that lies between the nodes.
+        """
+        numbers, (edges, chances) = np.arange(count), (part[-2:] for part in self.nodes())
+        totals = function(numbers[:, None], edges[None, :])[0] @ chances
+        cases, panels = numbers.repeat(len(self._panels)), np.tile(self._panels, (count, 1))
+        for halvings_left in range(_MOST_HALVINGS, -1, -1):
+            distinct, place = np.unique(panels @ [1, 1j], return_inverse=True)
+            logs = self._at_nodes(np.c_[distinct.real, distinct.imag])[place]
+            weights = np.exp(logs - self.log_integral) * WEIGHTS * np.diff(panels) / 2
+            values = function(cases[:, None], np.hstack([nodes_of(panels), panels]))
+            parts, mass = (values[0, :, :-2] * weights).sum(axis=1), weights.sum(axis=1)
+            own, guide = misfit(values[..., :-2], values[..., -2:])
+            sizes = totals + np.bincount(cases, parts, count)
+            split = (own * mass > 1e-8 * sizes[cases]) | ((guide > 1e-3) & (mass > 0))
+            split &= halvings_left > 0 and split.sum() < self._most_panels * count / 8
+            totals += np.bincount(cases[~split], parts[~split], count)
+            if not split.any():
+                break
+            cases, panels = np.tile(cases[split], 2), halves(panels[split])
+        return totals  # type: ignore[no-any-return]
 
     @cached_property
     def _mean(self) -> float:
@@ -210,7 +195,7 @@ class Line(Numerical):
         return self._average(lambda x: (x - mean) ** 2)
 
     def _mode(self) -> float:
-        x = np.append(self._edges, _nodes(self._panels))
+        x = np.append(self._edges, nodes_of(self._panels))
         logs = np.append(self._logs, self._at_nodes(self._panels))
         order = np.argsort(x)
         x, logs = x[order], logs[order]
@@ -227,9 +212,9 @@ class Line(Numerical):
 
     def nodes(self) -> tuple[Floats, Floats]:
         """Points and their probabilities."""
-        weights = (self._densities * _WEIGHTS * np.diff(self._panels) / 2).ravel()
+        weights = (self._densities * WEIGHTS * np.diff(self._panels) / 2).ravel()
         beyond = [math.exp(tail.log_mass - self.log_integral) for tail in self._tails]
-        x = np.append(_nodes(self._panels), [tail.edge for tail in self._tails])
+        x = np.append(nodes_of(self._panels), [tail.edge for tail in self._tails])
         return x, np.append(weights, beyond)
 
     def log_pdf_at(self, x: Floats) -> Floats:
@@ -238,7 +223,7 @@ class Line(Numerical):
 
     @cached_property
     def _integrals(self) -> tuple[Floats, Floats]:
-        series = self._densities @ _TO_SERIES * np.diff(self._panels) / 2
+        series = self._densities @ TO_SERIES * np.diff(self._panels) / 2
         return legendre.legint(series.T, lbnd=-1), np.append(0, np.cumsum(2 * series[:, 0]))
 
     def cdf_at(self, x: Floats) -> Floats:
@@ -265,11 +250,7 @@ class Line(Numerical):
         return draws
 
 
-def _nodes(panels: Floats) -> Floats:
-    return panels[:, :1] + np.diff(panels) * (_NODES + 1) / 2
-
-
 def _log_total(panels: Floats, values: Floats, tails: tuple[Tail, Tail]) -> float:
-    logs = np.append(values + np.log(np.diff(panels) * _WEIGHTS / 2), [t.log_mass for t in tails])
+    logs = np.append(values + np.log(np.diff(panels) * WEIGHTS / 2), [t.log_mass for t in tails])
     top = logs.max()
     return float(top + np.log(np.exp(logs - top).sum()) if np.isfinite(top) else top)

@@ -10,7 +10,7 @@ import numpy as np
 from kernelbook.bayes.distribution import Distribution
 from kernelbook.bayes.errors import ConvergenceError, ImproperError, ModelError
 from kernelbook.bayes.evaluate import evaluate
-from kernelbook.bayes.law import Law
+from kernelbook.bayes.law import NumericLaw
 from kernelbook.bayes.numeric.diagnostics import Diagnostics, diagnose
 from kernelbook.bayes.numeric.draws import Draws
 from kernelbook.bayes.numeric.scales import constrain, unconstrain
@@ -27,7 +27,7 @@ _LIGHT_TAIL, _AVERAGED_TAIL = 5.5, 2  # in Hill's estimate
 _ORDER_ERROR = 0.05
 
 
-class Chains(Law):
+class Chains(NumericLaw):
     method = "mcmc"
 
     def __init__(self, target: Target, seed: int) -> None:

@@ -8,16 +8,17 @@ from kernelbook.bayes.errors import ConvergenceError, ImproperError
 from kernelbook.bayes.evaluate import evaluate
 from kernelbook.bayes.numeric.line import Line
 from kernelbook.bayes.numeric.scales import constrain
-from kernelbook.bayes.numeric.search import zoom
+from kernelbook.bayes.numeric.search import rises, zoom
 from kernelbook.bayes.numeric.target import Target
 from kernelbook.bayes.terms import Separator, joined
 from kernelbook.bayes.values import Floats
 
 _UNBOUNDED = 16.0 ** np.arange(-2, 26)
-_LOGARITHMIC = np.array([1, 2, 4, 8, 12, 16, 22, 28, 40, 64, 100, 160, 250.0])
+_CENTRAL = (-4, -2, -0.4, 0, 0.4, 2, 4)
+_LOGARITHMIC = np.array([0.25, 0.5, 1, 1.5, 2, 4, 8, 12, 16, 22, 28, 40, 64, 100, 160, 250.0])
 _STRETCH = np.arange(-36.0, 37, 2)
-_NEGLIGIBLE = 30  # in log units
-_MOST_NODES = 1025
+_NEGLIGIBLE, _MINOR = 30, 14  # in log units
+_MOST_NODES = 4097
 
 
 class Slices:
@@ -45,7 +46,29 @@ class Slices:
         matters = np.hstack([ladder, logs + np.log(self._width)]) >= top - _NEGLIGIBLE
         self._first = np.where(matters, t, 0).min(axis=1, keepdims=True) - 2
         self._last = np.where(matters, t, 0).max(axis=1, keepdims=True) + 2
+        self._fewest = np.zeros(len(at))  # nodes, so that no peak can fall between two
+        self._include_other_peaks(scan, logs, best, top[:, 0])
         self.unbounded = self._reaches_an_end(scan, logs, top[:, 0])
+
+    def _include_other_peaks(self, scan: Floats, logs: Floats, best: Any, top: Floats) -> None:
+        rows, places = np.nonzero(rises(logs) & (np.arange(1, len(scan) - 1) != best[:, None]))
+        if not rows.size:
+            return
+        brackets = scan[places], scan[places + 1], scan[places + 2]
+        peak, width = zoom(lambda u, active: self._logs(u, rows[active]), *brackets)
+        matters = self._logs(peak[:, None], rows)[:, 0] + np.log(width) > top[rows] - _MINOR
+        rows, peak, width = rows[matters], peak[matters], width[matters]
+        distance, own = peak - self._peak[rows, 0], self._width[rows, 0]
+        t = np.arcsinh(distance / own)
+        np.minimum.at(self._first[:, 0], rows, t - 2)
+        np.maximum.at(self._last[:, 0], rows, t + 2)
+        length = (self._last - self._first)[rows, 0]
+        np.maximum.at(self._fewest, rows, length * np.hypot(distance, own) / (4 * width))
+
+    def cells(self, least: int) -> Floats:
+        """The middles of enough equal parts of [0, 1] to meet every peak."""
+        count = int(np.clip(2 * self._fewest.max(), least, _MOST_NODES))
+        return (np.arange(count) + 0.5) / count
 
     def _inner_span(self) -> tuple[Any, Any]:
         """Its own range, cut by the conditions that are linear in it."""
@@ -65,7 +88,7 @@ class Slices:
         if np.isfinite(self._low).all() or np.isfinite(self._high).all():
             return np.concatenate([-_LOGARITHMIC[::-1], [0], _LOGARITHMIC])
         hints = self._target.hints[self._target.variables[1 - self._outer]]
-        return np.unique([*-_UNBOUNDED, 0, *_UNBOUNDED, *hints[:: 1 + len(hints) // 12]])
+        return np.unique([*-_UNBOUNDED, *_CENTRAL, *_UNBOUNDED, *hints[:: 1 + len(hints) // 12]])
 
     def _reaches_an_end(self, scan: Floats, logs: Floats, top: Floats) -> Any:
         """Whether mass is left at the furthest points where the kernel has a value."""
@@ -73,6 +96,13 @@ class Slices:
         ends = valued.argmax(axis=1), len(scan) - 1 - valued[:, ::-1].argmax(axis=1)
         rows = np.arange(len(logs))
         return np.any([(masses[rows, k] > top - 9) & (np.abs(scan[k]) >= 28) for k in ends], axis=0)
+
+    def has_run_off(self, row: int) -> bool:
+        """Whether mass lies at the end of the scan, and no number in the model leads there."""
+        hints = self._target.hints[self._target.variables[1 - self._outer]]
+        far = _UNBOUNDED[-4]
+        is_far = self.unbounded[row] or abs(self._peak[row, 0]) > far
+        return bool(is_far and np.abs(hints).max(initial=0) < far / 1e6)
 
     def _unmasked(self, u: Floats, rows: Any) -> tuple[Floats, Floats]:
         y, slope = constrain(u, low := self._low[rows], high := self._high[rows])
@@ -102,12 +132,15 @@ class Slices:
         y, logs = self._along(self._first[rows] + length * fractions, rows)
         return y, logs + np.log(length)
 
-    def draw(self, rng: np.random.Generator) -> Floats:
-        """One value of the inner variable for each of the outer one."""
-        cells = 256
-        _, logs = self.nodes((np.arange(cells) + 0.5) / cells)
-        chosen = np.argmax(logs + rng.gumbel(size=logs.shape), axis=1)[:, None]
-        return self.nodes((chosen + rng.random(chosen.shape)) / cells)[0][:, 0]
+    def quantiles(self, levels: Floats) -> Floats:
+        """Of the inner variable: one level for each value of the outer one."""
+        _, logs = self.nodes(cells := self.cells(256))
+        masses = np.exp(logs - logs.max(axis=1, keepdims=True))
+        reached = masses.cumsum(axis=1)
+        wanted = levels[:, None] * reached[:, -1:]
+        cell = (reached < wanted).sum(axis=1, keepdims=True)
+        over = np.take_along_axis((reached - wanted) / masses, cell, axis=1)
+        return self.nodes((cell + 1 - np.nan_to_num(over)) / len(cells))[0][:, 0]
 
     def integrals(self) -> tuple[Floats, Floats]:
         """The log integrals and their relative errors. The step is halved until they settle."""
@@ -119,6 +152,7 @@ class Slices:
             with np.errstate(invalid="ignore"):
                 errors[active] = np.nan_to_num(np.abs(between - totals[active]) / 2, posinf=1)
             totals[active] = np.logaddexp(totals[active], between) - np.log(2)
+            errors[active[self._fewest[active] > 2 * count]] = 1
             matters = totals[active] > totals.max() - 200
             active, count = active[(errors[active] > 1e-6) & matters], 2 * count
         return np.where(self._hidden, np.nan, totals), errors
@@ -142,12 +176,17 @@ def marginal(target: Target, outer: int) -> Line:
         with np.errstate(all="ignore"):
             slices = Slices(target, outer, at.ravel())
             totals, missed = slices.integrals()
+        is_first_scan = not heights
         errors.update(zip(at.ravel(), np.where(slices.unbounded, np.inf, missed), strict=True))
         heights.update(zip(at.ravel(), np.nan_to_num(totals, nan=-np.inf), strict=True))
+        if is_first_scan and np.isinf(target.spans[1 - outer]).all():
+            heaviest = np.argmax(np.nan_to_num(totals, nan=-np.inf) + np.log1p(np.abs(at)))
+            if slices.has_run_off(int(heaviest)):
+                raise improper
         return totals.reshape(at.shape)
 
     improper = ImproperError(
-        f"the density is improper, or nearly so: its integral over {y} does not settle; "
+        f"the density is improper, or nearly so: its integral over {x} and {y} does not settle; "
         "give more data or a proper prior"
     )
     try:
@@ -168,9 +207,31 @@ def marginal(target: Target, outer: int) -> Line:
     return line
 
 
-def require_agreement(first: Line | Any, second: Line) -> None:
-    if abs(first.log_integral - second.log_integral) > 2e-3 + 1e-14 * abs(first.log_integral):
+def nodes(target: Target, first: Any, least: float) -> tuple[Floats, Floats, Floats]:
+    """Points of both variables, and those of their probabilities that exceed `least`."""
+    x, weights = first.nodes()
+    x, weights = x[weights > least], weights[weights > least]
+    with np.errstate(all="ignore"):
+        slices = Slices(target, 0, x)
+        y, logs = slices.nodes(slices.cells(160))
+        shares = np.exp(logs - logs.max(axis=1, keepdims=True))
+        weights = weights[:, None] * np.nan_to_num(shares / shares.sum(axis=1, keepdims=True))
+    kept = weights > least
+    return np.broadcast_to(x[:, None], y.shape)[kept], y[kept], weights[kept]
+
+
+def require_agreement(target: Target, first: Line, second: Line) -> None:
+    """In the integral and in shape, since a symmetric density can lose a peak in both orders."""
+    lower, middle, upper = second.quantile([0.25, 0.5, 0.75])
+
+    def shape(y: Floats, weights: Floats) -> Floats:
+        squashed = np.tanh((y - middle) / ((upper - lower) or 1))
+        return np.array([squashed, squashed**2]) @ weights  # type: ignore[no-any-return]
+
+    misshapen = np.abs(shape(*nodes(target, first, 1e-7)[1:]) - shape(*second.nodes())).max() > 0.01
+    gap = abs(first.log_integral - second.log_integral)
+    if misshapen or gap > 2e-3 + 1e-14 * abs(first.log_integral):
         raise ConvergenceError(
-            "quadrature gives different integrals in its two orders: the density may be improper "
+            "quadrature gives different results in its two orders: the density may be improper "
             "or have narrow peaks; give firmer priors or reparametrise"
         )

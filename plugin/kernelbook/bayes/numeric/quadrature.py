@@ -1,6 +1,7 @@
 """A joint distribution of one or two variables, by quadrature."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -9,10 +10,10 @@ import numpy as np
 import sympy as sp
 
 from kernelbook.bayes.distribution import Distribution
-from kernelbook.bayes.errors import ImproperError
+from kernelbook.bayes.errors import ConvergenceError, ImproperError
 from kernelbook.bayes.evaluate import evaluate
 from kernelbook.bayes.kernels import Kernel
-from kernelbook.bayes.law import Law
+from kernelbook.bayes.law import NumericLaw
 from kernelbook.bayes.numeric import plane
 from kernelbook.bayes.numeric.lattice import Lattice
 from kernelbook.bayes.numeric.line import Line
@@ -23,27 +24,26 @@ from kernelbook.bayes.special import Expr
 from kernelbook.bayes.terms import ONE, added
 from kernelbook.bayes.values import Floats, to_float
 
-_SLICE = np.linspace(0, 1, 161)
+_FIBONACCI = 10_946, 6765  # the size and step of a lattice that covers a square evenly
 
 
-class Quadrature(Law):
+class Quadrature(NumericLaw):
     method = "quadrature"
 
     def __init__(self, kernel: Kernel, target: Target) -> None:
         self._kernel, self._target = kernel, target
-        x, span = target.variables[0], target.spans[0]
-        self._first: Line | Lattice
-        if len(target.variables) == 2:
-            self._first = plane.marginal(target, 0)
-        elif target.region.integers:
-            self._first = Lattice(target, span, x.name)
-        else:
-            self._first = Line(target, span, target.hints[x], x.name)
-        self._marginals: dict[Expr, Distribution] = {x: self._first}
-        if len(target.variables) == 2:
-            # A divergence may show in only one order of integration; so may an error.
-            self._marginals[target.variables[1]] = second = plane.marginal(target, 1)
-            plane.require_agreement(self._first, second)
+        lines = _marginals(target)
+        self._marginals: dict[Expr, Distribution] = dict(zip(target.variables, lines, strict=True))
+        self._first = lines[0]
+
+    @property
+    def is_line(self) -> bool:
+        return len(self._target.variables) == 1 and isinstance(self._first, Line)
+
+    def averages(self, function: Callable[[Any, dict[Expr, Floats]], Floats], count: int) -> Floats:
+        """As `Line.averages`, with a function of every variable. Only if `is_line`."""
+        assert isinstance(self._first, Line)
+        return self._first.averages(lambda k, x: function(k, self._target.values([x])), count)
 
     @cached_property
     def log_integral(self) -> Expr:
@@ -73,31 +73,33 @@ class Quadrature(Law):
         return climb(target, np.array(start), np.array(scale))
 
     def nodes(self) -> tuple[dict[Expr, Floats], Floats]:
+        if len(self._target.variables) == 2:
+            *point, weights = plane.nodes(self._target, self._first, least=1e-16)
+            return self._target.values(point), weights
         x, weights = self._first.nodes()
-        x, weights = x[weights > 1e-16], weights[weights > 1e-16]
-        if len(self._target.variables) == 1:
-            return self._target.values([x]), weights
-        y, shares = self._conditionals(x)
-        kept = (weights := weights[:, None] * shares) > 1e-14
-        return self._target.values([np.broadcast_to(x[:, None], y.shape)[kept], y[kept]]), weights[
-            kept
-        ]
+        return self._target.values([x[weights > 1e-16]]), weights[weights > 1e-16]
 
-    def _conditionals(self, x: Floats) -> tuple[Floats, Floats]:
-        with np.errstate(all="ignore"):
-            y, logs = plane.Slices(self._target, 0, x).nodes(_SLICE)
-            shares = np.exp(logs - logs.max(axis=1, keepdims=True))
-            return y, np.nan_to_num(shares / shares.sum(axis=1, keepdims=True))
+    def even_nodes(self) -> tuple[dict[Expr, Floats], Floats]:
+        if len(self._target.variables) == 1:
+            return self.nodes()
+        size, step = _FIBONACCI
+        ranks = np.arange(size)
+        x = self._first.quantile((ranks + 0.5) / size)
+        return self._completed(x, (ranks * step % size + 0.5) / size), np.full(size, 1 / size)
 
     def draw(self, rng: np.random.Generator, size: int) -> dict[Expr, Floats]:
         x = self._first.draw(rng, size)
         if len(self._target.variables) == 1:
             return self._target.values([x])
-        y = np.empty(size)
-        for start in range(0, size, 2000):
+        return self._completed(x, rng.random(size))
+
+    def _completed(self, x: Floats, levels: Floats) -> dict[Expr, Floats]:
+        """With the second variable at these quantiles of its distribution given the first."""
+        y = np.empty(len(x))
+        for start in range(0, len(x), 2000):
             chunk = slice(start, start + 2000)
             with np.errstate(all="ignore"):
-                y[chunk] = plane.Slices(self._target, 0, x[chunk]).draw(rng)
+                y[chunk] = plane.Slices(self._target, 0, x[chunk]).quantiles(levels[chunk])
         return self._target.values([x, y])
 
     def average(self, expr: Expr) -> float:
@@ -117,3 +119,19 @@ class Quadrature(Law):
             except ImproperError:
                 sides.append(math.inf)
         return size * (sides[0] - sides[1]) / 2
+
+
+def _marginals(target: Target) -> list[Line | Lattice]:
+    x, span = target.variables[0], target.spans[0]
+    if target.region.integers:
+        return [Lattice(target, span, x.name)]
+    if len(target.variables) == 1:
+        return [Line(target, span, target.hints[x], x.name)]
+    # A divergence may show in only one order of integration; so may an error.
+    try:
+        first = plane.marginal(target, 0)
+    except ConvergenceError:
+        plane.marginal(target, 1)
+        raise
+    plane.require_agreement(target, first, second := plane.marginal(target, 1))
+    return [first, second]

@@ -26,6 +26,20 @@ def scan_points(low: float, high: float, hints: Sequence[float]) -> Floats:
     return x[(x > low) & (x < high)]
 
 
+def closer_scan(around: float, low: float, high: float) -> Floats:
+    """Points between the rungs, where peaks side by side would pass for one."""
+    origin = 0.0 if low < 0 < high else min(low, high, key=lambda end: abs(end - around))
+    steps = max(abs(around - origin), 1e-100) * 2.0 ** np.linspace(-5, 5, 384)
+    even = np.linspace(low, high, 512) if math.isfinite(high - low) else np.empty(0)
+    return np.concatenate([origin + steps, origin - steps, even])
+
+
+def rises(logs: Floats) -> Any:
+    """Which inner points, along the last axis, stand above their neighbours."""
+    left, middle, right = logs[..., :-2], logs[..., 1:-1], logs[..., 2:]
+    return (middle >= np.maximum(left, right)) & (np.minimum(left, right) < middle - 1e-6)
+
+
 def zoom(
     function: Callable[[Floats, Any], Floats],
     left: Floats,

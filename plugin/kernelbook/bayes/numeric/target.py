@@ -1,6 +1,7 @@
 """A kernel as a function of floats, arranged so that it keeps its digits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from kernelbook.bayes.special import Expr, Log
 from kernelbook.bayes.terms import ONE, ZERO, Separator, Terms, added, joined
 from kernelbook.bayes.values import Floats, to_float
 
-_CELLS = 200_000  # points × observations evaluated at once
+_CELLS = 32_000  # points × observations evaluated at once
 _MAX_HINTS = 60
 _HUGE = 1e5  # an exponent from which rounding errors would show
 
@@ -38,7 +39,7 @@ class Target:
         self.offset = kernel.log_constant + terms.pop(ONE, ZERO)
         self._summands = [weight * basis for basis, weight in terms.items()]
         self._summands += [barrier(condition) for condition in self.region.conditions]
-        self._rows = kernel.rows
+        self._rows = [part for rows in kernel.rows for part in _weighted_terms(rows)]
         for basis in kernel.terms:
             self._note_roots(basis, {})
         for rows in kernel.rows:
@@ -147,16 +148,25 @@ class Target:
             self.hints[x] += list(roots[:: 1 + len(roots) // _MAX_HINTS])
 
 
+def _weighted_terms(rows: RowSum) -> Iterator[RowSum]:
+    """Each term, with its factor of data alone in the counts, less the rows where that is 0."""
+    for term in sp.Add.make_args(rows.summand):
+        factor, rest = term.as_independent(*term.free_symbols - set(rows.columns), as_Add=False)
+        weights = rows.counts * evaluate(factor, rows.columns)
+        if (kept := weights != 0).any():
+            columns = {symbol: column[kept] for symbol, column in rows.columns.items()}
+            yield replace(rows, summand=rest, columns=columns, counts=weights[kept])
+
+
 def _add_rows(rows: RowSum, values: Values, total: Floats, size: Floats) -> None:
     step = max(1, _CELLS // len(rows.counts))
     for start in range(0, len(total), step):
         chunk = slice(start, start + step)
         cells = {**{x: array[chunk, None] for x, array in values.items()}, **rows.columns}
-        for summand in sp.Add.make_args(rows.summand):
-            part = evaluate(summand, cells)
-            part = part @ rows.counts if part.shape[-1] > 1 else part[..., 0] * rows.counts.sum()
-            total[chunk] += part
-            size[chunk] += np.abs(part)
+        part = np.atleast_1d(evaluate(rows.summand, cells))
+        part = part @ rows.counts if part.shape[-1] > 1 else part[..., 0] * rows.counts.sum()
+        total[chunk] += part
+        size[chunk] += np.abs(part)
 
 
 def _without_equalities(region: Region) -> tuple[Region, dict[Expr, Expr]]:
