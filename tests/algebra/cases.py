@@ -1,7 +1,8 @@
 """Claims with their expected verdicts, all model-written and model-labelled.
 
 A line of `claims/*.txt` is `assume TEX` (a fresh context), `define TEX`, or a verdict (or `error`)
-followed by the claim and, after ` @ `, its `wrt`.
+followed by the claim and, after ` @ `, its `wrt`. The verdict `false` only says that the prover
+must fail, for a claim that the refuter finds slow or cannot settle.
 """
 
 from pathlib import Path

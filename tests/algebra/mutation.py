@@ -138,7 +138,7 @@ def draw(context, random):
             return mp.mpf(1)
         if (name, at) not in values:
             own = [f for f in context.facts if name in f.condition.free]
-            if at and any(f.condition.has("sum") for f in own):
+            if len(at) > 1 or (at and any(f.condition.has("sum") for f in own)):
                 raise Skip
             seen = {key[0] for key in values} | {name}
             rules = [

@@ -55,6 +55,7 @@ def test_a_proof_lists_only_what_it_rests_on():
     ("body", "words"),
     [
         (r"\lambda^a \propto \lambda", "the ratio of the sides is"),
+        (r"\log \lambda = \lambda + \text{const}", "the difference of the sides is"),
         (r"\frac{a-1}{a-1} = 1", "at a = 1: the left side divides by zero"),
         (r"1 = \int_0^\infty x^{-a} dx", "the right side has an integral that diverges"),
         (r"a + e^{-1000} = a", "left minus right is 5.076e-435"),
@@ -70,6 +71,24 @@ def test_each_kind_of_refutation_is_explained_in_both_languages(body, words):
     assert words in claim.message
     phrases = [*claim.methods, claim.evidence[-1].text]
     assert all(wording(phrase).keys() == {"en", "ja"} for phrase in phrases)
+
+
+def test_a_gap_below_any_precision_is_refuted_by_proof():
+    claim = check(page(), r"\operatorname{erf}(1000) = 1")
+    assert (claim.verdict, "opposite was proved" in claim.message) == ("refuted", True)
+    assert wording(claim.methods[0]).keys() == {"en", "ja"}
+
+
+@pytest.mark.parametrize(
+    ("family", "verdict", "scale"),
+    [(r"t_a(0, b^2)", "proved", r"\sqrt{b^2}"), (r"t(a, 0, b^2)", "refuted", "b^2")],
+)
+def test_the_mark_spells_out_the_scale_of_a_t_distribution(family, verdict, scale):
+    blocks = page()
+    blocks.run(Block("math", "assume", r"y \in \mathbb{R}"))
+    claim = check(blocks, rf"(a b^2 + y^2)^{{-(a+1)/2}} \sim {family}", wrt="y")
+    assert claim.verdict == verdict
+    assert rf"\text{{scale}} = {scale}" in claim.methods[-1].parts[0]
 
 
 def test_every_fault_has_wording():

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 import sympy as sp
@@ -116,6 +117,13 @@ def test_time_limits_nest():
         with pytest.raises(OutOfTime):
             spin(0.01)
         spin(60)
+
+
+def test_waiting_does_not_count_against_a_time_limit():
+    with time_limit(0.1):
+        time.sleep(0.2)
+        with pytest.raises(OutOfTime):
+            spin(0.01)
 
 
 def test_time_limit_off_the_main_thread():

@@ -15,7 +15,7 @@ from kernelbook.document import KernelbookError
 
 
 def proves(step):
-    with suppress(OutOfTime), time_limit(0.06, cpu=True):
+    with suppress(OutOfTime), time_limit(0.06):
         return Prover(step.context.about(step.relation.free)).prove(step.relation)
     return False
 
@@ -29,7 +29,7 @@ def assert_proofs_hold(cases, at_least):
             continue
         for step in filter(proves, steps[:2]):
             proved += 1
-            with suppress(OutOfTime), time_limit(0.06, cpu=True), mp.workdps(25):
+            with suppress(OutOfTime), time_limit(0.06), mp.workdps(25):
                 assert fails(step, random) is None, case
     assert proved >= at_least
 
@@ -52,7 +52,7 @@ def test_random_formulas_are_proved_defined_only_where_they_are():
 
 
 def test_the_prover_alone_accepts_no_false_fixture():
-    false = [case for case in CASES if case.expected == "refuted"]
+    false = [case for case in CASES if case.expected in ("refuted", "false")]
     assert [case.id for case in false if all(map(proves, steps_of(case)))] == []
 
 

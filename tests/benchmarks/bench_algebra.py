@@ -77,7 +77,7 @@ def for_sympy(case):
 
 
 def simplifies(steps):
-    with suppress(Exception), time_limit(CUTOFF, cpu=True):  # SymPy also crashes on some
+    with suppress(Exception), time_limit(CUTOFF):  # SymPy also crashes on some
         for (left, right), wrt in steps:
             if wrt:
                 ratio = sp.simplify((left / right).doit())

@@ -8,7 +8,7 @@ from typing import Any
 from kernelbook.algebra.context import Context, Relation, Step
 from kernelbook.algebra.deadline import OutOfTime, time_limit
 from kernelbook.algebra.proving.prover import Prover
-from kernelbook.algebra.reading import declarations
+from kernelbook.algebra.reading import declarations, definitions
 from kernelbook.algebra.reading.claims import ClaimReader, Families
 from kernelbook.algebra.reading.expressions import Reach
 from kernelbook.algebra.reading.names import Names
@@ -56,7 +56,7 @@ class Checker:
         self._names = names
 
     def define(self, source: str) -> None:
-        self._names = self._extended(declarations.define, source)
+        self._names = self._extended(definitions.define, source)
 
     def _extended(self, read: Callable[[Names, str], None], source: str) -> Names:
         names = self._names.copy()
@@ -79,7 +79,10 @@ class Checker:
             with suppress(KernelbookError):
                 step = ClaimReader(self._names, self._families, wrt, reach).steps(source)[place]
                 differs = step.relation != steps[place].relation
-                if differs and settle(step, time.monotonic() + 2).verdict in ("proved", "tested"):
+                if differs and settle(step, time.process_time() + 2).verdict in (
+                    "proved",
+                    "tested",
+                ):
                     return (
                         f"\nit holds if `\\sum`, `\\prod` or `\\log` reaches {how} "
                         "than it is read to; add brackets"
@@ -129,5 +132,6 @@ def check(
         raise KernelbookError("`propto` needs its variable; pass `wrt=`")
     _require_consistent(translation.context)
     text = f"{tex(left)} {_TEX_SIGNS.get(sign, sign)} {tex(right)}"
-    step = Step(Relation(sides[0], sign, sides[1], names), translation.context, text=text)
+    context = translation.context
+    step = Step(Relation(sides[0], sign, sides[1], context.moving(names)), context, text=text)
     return judge([step], [], timeout)[0]

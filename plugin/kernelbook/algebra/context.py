@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from kernelbook.algebra.tree import Node
+from kernelbook.algebra.tree import Node, outside_indices
+from kernelbook.document import KernelbookError
 
 GENERIC = "#"  # starts the name of an index or argument that stands for all
 
@@ -28,6 +29,12 @@ def is_generic(node: Node) -> bool:
     return node.op == "sym" and node.data.startswith(GENERIC)
 
 
+def is_any_member(node: Node) -> bool:
+    """`M_{ij}` is, and `M_{ii}` is not."""
+    distinct = len(set(node.args)) == len(node.args)
+    return node.op == "item" and distinct and all(map(is_generic, node.args))
+
+
 @dataclass
 class Context:
     """Every name stands for real numbers, and for whole ones if it is among the `integers`."""
@@ -48,6 +55,29 @@ class Context:
             if found <= reached:
                 return replace(self, facts=facts)
             reached |= found
+
+    def moving(self, wrt: frozenset[str]) -> frozenset[str]:
+        """These variables, and those that an assumed equation makes change with them."""
+        equations = []
+        for fact in self.facts:
+            guarded = fact.condition.op == "or" and fact.patterns
+            equation = fact.condition.args[-1] if guarded else fact.condition
+            if equation.op == "=" and not equation.has("call"):
+                families = {node.data for node in equation.walk() if node.op == "item"}
+                if not (families & wrt and equation.has("sum", "prod")):  # that leaves them room
+                    equations.append(families | outside_indices(equation))
+        while True:
+            binding = [names for names in equations if names & wrt]
+            names = {name for names in binding for name in names if name[0] != GENERIC}
+            if len(names & wrt) > len(binding) or names <= wrt:
+                return wrt
+            if len(names - wrt) > 1:
+                tied = ", ".join(f"`{name}`" for name in sorted(names - wrt))
+                raise KernelbookError(
+                    f"an assumed equation ties the variable to {tied}; "
+                    "add those that change with it to `wrt`"
+                )
+            wrt |= names
 
     def given(self, *conditions: Node) -> "Context":
         return replace(self, facts=[*self.facts, *map(Fact, conditions)])
@@ -75,5 +105,5 @@ class Step(NamedTuple):
     number: int = 1
     text: str = ""
     offset: int = 0
-    purpose: str = ""  # for the parts of `\sim`: what fails if the relation does
+    purpose: str = ""  # for `+ const` and the parts of `\sim`: what fails if the relation does
     family: str = ""  # and the family, in TeX

@@ -19,41 +19,37 @@ class OutOfTime(KernelbookError):
 
 
 @contextmanager
-def time_limit(seconds: float, *, cpu: bool = False) -> Iterator[None]:
-    """Raise `OutOfTime` in the body once `seconds` have passed. Limits may be nested.
+def time_limit(seconds: float) -> Iterator[None]:
+    """Raise `OutOfTime` in the body after `seconds` of processor time. Limits may be nested.
 
-    With `cpu`, processor time is counted where the system can, so that its load does not matter.
+    The clock on the wall is not used, since a verdict must not depend on the machine's load.
     """
-    has_alarm = hasattr(signal, "SIGALRM") and threading.current_thread() is threading.main_thread()
-    seconds = max(seconds, 1e-4)
-    with _alarm(seconds, cpu) if has_alarm else _watchdog(seconds):
+    has_alarm = hasattr(signal, "SIGPROF") and threading.current_thread() is threading.main_thread()
+    with (_alarm if has_alarm else _watchdog)(max(seconds, 1e-4)):
         yield
 
 
 @contextmanager
-def _alarm(seconds: float, cpu: bool) -> Iterator[None]:
-    timer, bell = (
-        (signal.ITIMER_PROF, signal.SIGPROF) if cpu else (signal.ITIMER_REAL, signal.SIGALRM)
-    )
-    clock = time.process_time if cpu else time.monotonic
-    armed = True
+def _alarm(seconds: float) -> Iterator[None]:
+    timer, armed = signal.ITIMER_PROF, True
 
     def ring(*_: object) -> None:
         if armed:
             raise OutOfTime
 
-    started = clock()
+    started = time.process_time()
     outer, outer_repeat = signal.setitimer(timer, 0)
-    outer_handler = signal.signal(bell, ring)
+    outer_handler = signal.signal(signal.SIGPROF, ring)
     try:
         signal.setitimer(timer, min(seconds, outer or seconds), _REPEAT)
         yield
     finally:
         armed = False
         signal.setitimer(timer, 0)
-        signal.signal(bell, outer_handler)
+        signal.signal(signal.SIGPROF, outer_handler)
         if outer:
-            signal.setitimer(timer, max(outer - (clock() - started), 1e-3), outer_repeat)
+            left = outer - (time.process_time() - started)
+            signal.setitimer(timer, max(left, 1e-3), outer_repeat)
 
 
 @contextmanager
@@ -61,11 +57,12 @@ def _watchdog(seconds: float) -> Iterator[None]:
     target = ctypes.c_ulong(threading.get_ident())
     finished = threading.Event()
 
+    deadline = time.process_time() + seconds
+
     def watch() -> None:
-        delay = seconds
-        while not finished.wait(delay):
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(target, ctypes.py_object(OutOfTime))
-            delay = _REPEAT
+        while not finished.wait(max(deadline - time.process_time(), _REPEAT)):
+            if time.process_time() >= deadline:
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(target, ctypes.py_object(OutOfTime))
 
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()

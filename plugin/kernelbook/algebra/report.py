@@ -86,7 +86,7 @@ def _listed(
     return (r",\ " if tex else ", ").join(parts)
 
 
-def _finding(found: Counterexample) -> tuple[str, tuple[str, ...]]:
+def _finding(found: Counterexample, step: Step) -> tuple[str, tuple[str, ...]]:
     """What is wrong, as a key of the locale, and the numbers that show it."""
     for side, value in zip(("left", "right"), found.sides, strict=True):
         if isinstance(value, Undefined) and value.reason:
@@ -96,7 +96,10 @@ def _finding(found: Counterexample) -> tuple[str, tuple[str, ...]]:
         if found.gap is not None and found.gap != 0:
             return "gap", (_number(left), _number(found.gap))
         if found.other:
-            return "ratio", _pair(left / right, found.other.sides[0] / found.other.sides[1])
+            ratios = left / right, found.other.sides[0] / found.other.sides[1]
+            if step.purpose == "constant":
+                return "difference", _pair(*(arb(ratio).log() for ratio in ratios))
+            return "ratio", _pair(*ratios)
         if isinstance(left, Undefined) or isinstance(right, Undefined):
             return "sides", tuple(
                 "-" * (side.direction < 0) + r"\infty"
@@ -109,12 +112,12 @@ def _finding(found: Counterexample) -> tuple[str, tuple[str, ...]]:
 
 def words(found: Counterexample, step: Step) -> str:
     at = f"at {listed}: " if (listed := _listed(found)) else ""
-    kind, parts = _finding(found)
+    kind, parts = _finding(found, step)
     if step.purpose in _PURPOSES and kind == "sides":
         return at + _PURPOSES[step.purpose]
-    if kind == "ratio":
-        elsewhere = _listed(found.other, unlike=found)  # type: ignore[arg-type]
-        return f"{at}the ratio of the sides is {parts[0]}, but at {elsewhere} it is {parts[1]}"
+    if found.other:
+        elsewhere = _listed(found.other, unlike=found)
+        return f"{at}the {kind} of the sides is {parts[0]}, but at {elsewhere} it is {parts[1]}"
     if kind == "gap":
         return f"{at}both sides are about {parts[0]}, but left minus right is {parts[1]}"
     if kind == "sides":
@@ -123,7 +126,7 @@ def words(found: Counterexample, step: Step) -> str:
 
 
 def evidence(found: Counterexample, step: Step, *, numbered: bool) -> list[Exhibit]:
-    kind, parts = _finding(found)
+    kind, parts = _finding(found, step)
     shown: list[Label] = [f"${_typeset(part)}$" for part in parts]
     if kind in ("left", "right"):
         shown = [Phrase(f"algebra.fault.{parts[0]}")]

@@ -153,19 +153,27 @@ def substitute(node: Node, changes: Mapping[Node, Node]) -> Node:
     return Node(node.op, substitute(body, inside), *limits, data=variable)
 
 
+def applied(body: Node, changes: Mapping[Node, Node]) -> Node:
+    """As `substitute`, but what is put in must have a value even where the body does not use it."""
+    unused = [new * 0 for old, new in changes.items() if new.args and not old.free & body.free]
+    return joined("add", [substitute(body, changes), *unused])
+
+
 def body_at(binder: Node, value: Node) -> Node:
     return substitute(binder.args[0], {sym(binder.data): value})
 
 
 def counts(limit: Node, integers: set[str]) -> bool:
-    """Whether a limit's variable is whole: declared so, or an index, or the end of a sum."""
-    return limit.data in integers or any(
-        limit.data in arg.free
-        for node in limit.args[0].walk()
-        for arg in (
-            node.args[1:] if node.op in ("sum", "prod") else node.args * (node.op == "item")
-        )
-    )
+    """Whether a limit's variable is whole: declared so, an index, a sum's end or a power of -1."""
+
+    def wholes(node: Node) -> tuple[Node, ...]:
+        alternates = node.op == "pow" and node.args[0] == -ONE
+        if alternates or node.op in ("sum", "prod"):
+            return node.args[1:]
+        return node.args if node.op == "item" else ()
+
+    parts = (part for node in limit.args[0].walk() for part in wholes(node))
+    return limit.data in integers or any(limit.data in part.free for part in parts)
 
 
 def outside_indices(node: Node) -> frozenset[str]:

@@ -8,12 +8,13 @@ from kernelbook.algebra import report
 from kernelbook.algebra.context import Step
 from kernelbook.algebra.deadline import OutOfTime, time_limit
 from kernelbook.algebra.proving.prover import Prover
-from kernelbook.algebra.refuting.evaluation import is_analytic
 from kernelbook.algebra.refuting.refuter import Counterexample, Refuter
-from kernelbook.algebra.tree import Node
+from kernelbook.algebra.tree import BINDERS, Node
 from kernelbook.document import VERDICTS, Claim, Label, Phrase, Verdict
 
-DEFAULT_TIMEOUT = 20.0  # seconds, for a whole claim
+DEFAULT_TIMEOUT = 20.0  # seconds of processor time, for a whole claim
+
+_OPPOSITES = {"=": "!=", "<=": ">", ">=": "<"}
 
 
 class Outcome(NamedTuple):
@@ -25,7 +26,7 @@ class Outcome(NamedTuple):
 
 def settle(step: Step, deadline: float) -> Outcome:
     try:
-        with time_limit(deadline - time.monotonic()):
+        with time_limit(deadline - time.process_time()):
             return _settle(step, deadline)
     except OutOfTime:
         return Outcome("undecided", doubt="time ran out; split the step, or raise `timeout`")
@@ -37,7 +38,7 @@ def _settle(step: Step, deadline: float) -> Outcome:
     refuter, prover = Refuter(context, relation), Prover(context)
     found, proved = refuter.glance(), False
     if not found or refuter.estimates:  # an estimate may be wrong, so a proof has its say
-        with suppress(OutOfTime), time_limit((deadline - time.monotonic()) / 2):
+        with suppress(OutOfTime), time_limit((deadline - time.process_time()) / 2):
             proved = prover.prove(relation)
             if prover.would_consult and not (proved or found or (found := refuter.look_again())):
                 proved = prover.prove(relation, consulting=True)
@@ -52,17 +53,23 @@ def _settle(step: Step, deadline: float) -> Outcome:
     if not found:
 
         def simplify(node: Node) -> Node:
-            with suppress(OutOfTime), time_limit((deadline - time.monotonic()) / 8):
+            with suppress(OutOfTime), time_limit((deadline - time.process_time()) / 8):
                 return prover.closed_form(node)
             return node
 
-        left, right = (simplify(side) if is_analytic(side) else side for side in relation[:3:2])
+        left, right = (simplify(side) if side.has(*BINDERS) else side for side in relation[:3:2])
         refuter = Refuter(context, relation._replace(left=left, right=right), simplify)
         found = refuter.search()
     if found:
         method = "estimate" if refuter.estimates else "counterexample"
         return Outcome("refuted", (Phrase(f"algebra.by.{method}"),), found)
     if refuter.supports:
+        # The sides may differ by less than any precision shows, as erf(1000) does from 1.
+        with suppress(OutOfTime), time_limit(min((deadline - time.process_time()) / 4, 1)):
+            sign = _OPPOSITES.get(relation.sign)
+            if sign and prover.prove(relation._replace(sign=sign)):
+                doubt = "digits cannot tell the sides apart, but the opposite was proved"
+                return Outcome("refuted", (Phrase("algebra.by.opposite"),), doubt=doubt)
         return Outcome("tested", (Phrase("algebra.by.testing", (str(refuter.points),)),))
     doubt = "it could be neither proved nor evaluated everywhere; add smaller steps, or assumptions"
     return Outcome("undecided", doubt=doubt)
@@ -70,7 +77,7 @@ def _settle(step: Step, deadline: float) -> Outcome:
 
 def judge(steps: list[Step], definitions: list[str], timeout: float) -> tuple[Claim, int]:
     """The claim, with the verdict of its weakest step, and the place of that step."""
-    deadline = time.monotonic() + timeout
+    deadline = time.process_time() + timeout
     outcomes: list[Outcome] = []
     for step in steps:
         outcomes.append(settle(step, deadline))
@@ -80,19 +87,23 @@ def judge(steps: list[Step], definitions: list[str], timeout: float) -> tuple[Cl
     step, weakest = steps[place], outcomes[place]
     facts = [f.tex for s in steps for f in s.context.about(s.relation.free).facts if f.tex]
     methods = [m for outcome in outcomes for m in outcome.methods]
+    if weakest.verdict == "refuted":
+        methods = list(weakest.methods)
     methods += [Phrase("algebra.by.family", (f"${s.family}$",)) for s in steps if s.family]
     claim = Claim(
         verdict=weakest.verdict,
         rests_on=list(dict.fromkeys([*facts, *definitions])),
-        methods=list(weakest.methods if weakest.counterexample else dict.fromkeys(methods)),
+        methods=list(dict.fromkeys(methods)),
         offset=step.offset,
     )
     if found := weakest.counterexample:
         claim.counterexample = report.values(found)
         claim.evidence = report.evidence(found, step, numbered=steps[-1].number > 1)
         claim.message = f"step {step.number} is false\n{step.text}\n{report.words(found, step)}"
+        claim.message += f"\nthe family is read as {step.family}" * bool(step.family)
     elif weakest.verdict == "tested":
         claim.message = f"step {step.number} is tested but not proved\n{step.text}"
-    elif weakest.verdict == "undecided":
-        claim.message = f"step {step.number} is undecided\n{step.text}\n{weakest.doubt}"
+    elif weakest.doubt:
+        state = "false" if weakest.verdict == "refuted" else "undecided"
+        claim.message = f"step {step.number} is {state}\n{step.text}\n{weakest.doubt}"
     return claim, place

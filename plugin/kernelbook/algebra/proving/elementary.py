@@ -5,7 +5,7 @@ from contextlib import suppress
 from flint import fmpz
 
 from kernelbook.algebra import tree
-from kernelbook.algebra.context import is_generic
+from kernelbook.algebra.context import is_any_member
 from kernelbook.algebra.proving import forms, masks
 from kernelbook.algebra.proving.bridge import known
 from kernelbook.algebra.proving.forms import (
@@ -56,7 +56,7 @@ def _is_bit(scope: Scope, family: str) -> bool:
     stated = {
         (fact.condition.op, *("x" if arg in fact.patterns else arg for arg in fact.condition.args))
         for fact in scope.context.facts
-        if [p.data for p in fact.patterns if all(map(is_generic, p.args))] == [family]
+        if [p.data for p in fact.patterns if is_any_member(p)] == [family]
     }
     return {("<=", tree.ZERO, "x"), ("<=", "x", tree.ONE)} <= stated
 
@@ -192,7 +192,8 @@ def indicator(scope: Scope, condition: Node) -> Form:
     for extreme, op in ((left, "greatest"), (right, "least")):
         if extreme.op == op and condition.op in ("<", "<="):
             index = tree.sym(f"{extreme.data}~{scope.depth}")
-            each = tree.substitute(condition, {extreme: tree.body_at(extreme, index)})
+            term = tree.body_at(extreme, index)
+            each = condition.with_args(*((term, right) if op == "greatest" else (left, term)))
             return scope.normal(
                 Node("prod", tree.indicator(each), *extreme.args[1:], data=index.data)
             )

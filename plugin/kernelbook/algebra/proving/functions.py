@@ -91,6 +91,8 @@ def own_bounds(signs: "Signs", atom: Atom) -> tuple[list[Bound], list[Bound]]:
             return [Bound(-PI * HALF, closed)], [Bound(PI * HALF, closed)]
         case "abs":
             return [Bound(x, True), Bound(-x, True)], []
+        case "zeta":
+            return [Bound(ONE, False)], []
         case "sum":
             return [Bound(floor, True) for floor in signs.floors(atom)], []
         case "floor":

@@ -11,6 +11,7 @@ from kernelbook.algebra.proving.limits import end_value, is_continuous
 from kernelbook.algebra.proving.masks import (
     NEG,
     NONNEG,
+    NONZERO,
     POS,
     SINGLE,
 )
@@ -64,6 +65,8 @@ def _interval(scope: Scope, node: Node, low: Form, high: Form) -> Form:
     inner = scope.between(low, high)
     try:
         constant, varying = apart(inner.body(node), inner.variable)
+        if scope.attempt.trusting:  # c f may converge only because c is 0
+            scope.require(constant, NONZERO)
         return constant * _integrate(scope, inner, varying, low, high) if constant else ZERO
     except Split as split:
         if split.variable != inner.variable:

@@ -110,7 +110,7 @@ class Asymptotics:
         if scale == ONE:
             return 0
         logs = logarithm(self.far, scale)
-        parts = coefficients(logs, self._log_x.atoms[0][0]) or []
+        parts = coefficients(logs, self._log_x.atoms[0][0])
         if len(parts) == 2 and self.name not in parts[1].free:
             weight, rest = apart(parts[0], self.name)
             if rest in (ONE, opaque("log", self._log_x)):

@@ -1,10 +1,11 @@
 """SymPy's suggestions. None is trusted: the caller verifies each in the normal form."""
 
+import time
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from kernelbook.algebra.deadline import time_limit
+from kernelbook.algebra.deadline import OutOfTime, time_limit
 from kernelbook.algebra.proving import forms
 from kernelbook.algebra.proving.bridge import to_tree
 from kernelbook.algebra.proving.forms import Form, Stuck
@@ -43,11 +44,14 @@ def _answer(
 ) -> Node | None:
     from kernelbook.algebra.sympy_bridge import from_sympy, to_sympy
 
+    started = time.process_time()
     try:
-        with time_limit(PATIENCE, cpu=True):
+        with time_limit(PATIENCE):
             variable = to_sympy(Node("sym", data=name), positive)
             return from_sympy(question(to_sympy(node, positive), variable), str)
-    except Exception:  # SymPy fails in many ways, and each only means that it has no suggestion.
+    except Exception as error:  # SymPy fails in many ways; each means that it has no suggestion.
+        if isinstance(error, OutOfTime) and time.process_time() - started < 0.9 * PATIENCE:
+            raise  # this claim's time ran out, which must not be remembered against the next
         return None
 
 

@@ -1,6 +1,6 @@
 """Prove one relation: directly, by cases, by induction, or by monotonicity."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -12,11 +12,11 @@ from kernelbook.algebra.proving import (
     forms,
     integrals,
     limits,
-    masks,
+    monotonicity,
     special,
     sums,
 )
-from kernelbook.algebra.proving.bridge import known, opened, to_tree
+from kernelbook.algebra.proving.bridge import to_tree
 from kernelbook.algebra.proving.forms import Form, Stuck
 from kernelbook.algebra.proving.masks import (
     NEG,
@@ -36,7 +36,6 @@ from kernelbook.algebra.proving.scope import (
     build,
 )
 from kernelbook.algebra.proving.views import (
-    everything,
     is_infinite,
 )
 from kernelbook.algebra.tree import Node, TooLarge, compare, infinite, num, substitute, sym
@@ -170,7 +169,7 @@ class Prover:
                 scope.require(left, POS)
                 scope.require(right, POS)
                 gap = elementary.logarithm(scope, right / left)
-            _by_monotonicity(scope, gap, HOLDS[comparison.op], depth=3)
+            monotonicity.require(scope, gap, HOLDS[comparison.op])
             scope.note("monotonicity")
 
         ways = [partial(self._always, holds)]
@@ -295,40 +294,3 @@ def _enumerated(scope: Scope, context: Context) -> list[Context]:
                     values = range(low, low + MAX_ENUMERATED)
                     return [context.given(compare(sym(name), "=", num(v))) for v in values]
     return []
-
-
-def _by_monotonicity(scope: Scope, gap: Form, allowed: int, depth: int) -> None:
-    """The gap has the right sign at some anchor, and grows as one variable leaves it."""
-    if within(scope.sign(gap), allowed):
-        return None
-    for name, anchor in _anchors(scope, gap) if depth else ():
-        with suppress(Stuck):
-            x = forms.symbol(name)
-            side = scope.settled(x - anchor)
-            if side not in (POS, NEG) or not limits.is_continuous(gap, name):
-                continue
-            direction = 1 if side == POS else -1
-            path = scope.inner()
-            path.assume((path.x - anchor) * direction, POS)
-            path.assume((x - path.x) * direction, NONNEG)
-            with scope.unsplit():
-                moved = path.at(gap, name, path.x)
-                start = scope.sign(limits.end_value(scope, moved, path.variable, anchor, direction))
-                if within(start, NONNEG):
-                    slope = path.slope(moved, path.variable) * direction
-                    return _by_monotonicity(
-                        path, slope, NONNEG if start == POS else allowed, depth - 1
-                    )
-    raise Stuck
-
-
-def _anchors(scope: Scope, gap: Form) -> Iterator[tuple[str, Form]]:
-    symbols = sorted({atom.data for atom in everything(gap) if atom.op == "sym"} & gap.free)
-    for name in reversed(symbols) if scope.parent is None else {scope.variable} & gap.free:
-        others = [forms.symbol(other) for other in symbols if other != name]
-        for anchor in (forms.ZERO, forms.ONE, *others, forms.HALF):
-            with suppress(Stuck), scope.unsplit():
-                value = scope.normal(substitute(opened(gap, name), {sym(name): known(anchor)}))
-                if scope.sign(value) & masks.NEG:
-                    continue
-            yield name, anchor

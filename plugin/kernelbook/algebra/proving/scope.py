@@ -81,6 +81,8 @@ class Scope(Signs):
         self.finite = False  # the variable takes finitely many values
         self.approach: Callable[[Form], Form] | None = None  # a form with the sign it ends up with
         self.met: set[Atom] = set(parent.met) if parent else set()
+        # What is learnt inside a binder may hold only on its range, so it stays there.
+        self._rewrites: dict[Atom, Form] = dict(parent._rewrites) if parent else attempt.rewrites
         self._normal: dict[Node, Form] = {}
 
     def inner(self, *, whole: bool = False) -> "Scope":
@@ -184,9 +186,7 @@ class Scope(Signs):
         scope = self
         while scope.parent and scope.variable not in atom.free:
             scope = scope.parent
-        if any(
-            name[0] == "§" or (name[0] == "@" and int(name[1:]) > scope.depth) for name in atom.free
-        ):
+        if not scope._knows(atom):
             return
         if not scope.parent:
             raise Split(form, None)
@@ -198,11 +198,17 @@ class Scope(Signs):
             if scope.variable not in scope.integers or self.is_whole(root):
                 raise Split(root, scope.variable)
 
+    def _knows(self, atom: Atom) -> bool:
+        """Whether the atom is free of the variables of binders further in."""
+        return not any(
+            name[0] == "§" or (name[0] == "@" and int(name[1:]) > self.depth) for name in atom.free
+        )
+
     def special_sign(self, atom: Atom) -> int:
         scope = self
         while scope.parent and atom.op in ("add", "sym", "sin", "cos", "log"):
             if scope.variable in atom.free:
-                if scope.approach:
+                if scope.approach and (scope._knows(atom) or not atom.height):  # or it captures
                     with suppress(Stuck), self.unsplit():
                         mask = self.sign(scope.approach(of(atom)))
                         return mask if mask in (POS, NEG) else ANY
@@ -211,11 +217,15 @@ class Scope(Signs):
             scope = scope.parent
         if atom.op in ("sum", "prod", "greatest", "least") and not is_infinite(atom.args[2]):
             return sum_signs.sign_over_range(self, atom.op, [(forms.ONE, atom)])
-        return (
-            sum_signs.sign_of_sums(self, of(atom))
-            if atom.op == "add" and "sum:" in atom.key
-            else ANY
-        )
+        if atom.op != "add" or not atom.height or "termwise" in self.attempt.active:
+            return ANY
+        self.attempt.active.add("termwise")
+        try:
+            return sum_signs.sign_of_sums(self, of(atom)) & sum_signs.sign_at_extreme(
+                self, of(atom)
+            )
+        finally:
+            self.attempt.active.discard("termwise")
 
     def floors(self, whole: Atom) -> list[Form]:
         return sum_signs.floors(self, whole)
@@ -238,7 +248,7 @@ class Scope(Signs):
 
     def rewritten(self, form: Form) -> Form:
         """An atom, or what an assumed equation says that it is."""
-        atom, rewrites = form.atoms[0][0], self.attempt.rewrites
+        atom, rewrites = form.atoms[0][0], self._rewrites
         if atom.op == "sum" and atom not in rewrites and "aggregates" not in self.attempt.active:
             self._meet_aggregates(atom)
         return rewrites.get(atom, form)
@@ -311,7 +321,7 @@ class Scope(Signs):
             key=lambda atom: (atom.op == "sym", self.is_whole(of(atom)), -self._rank(atom)),
         )
         for atom in candidates:
-            parts = coefficients(gap, atom) or []
+            parts = coefficients(gap, atom)
             named = atom.op in (*tree.NAMED, "sum", "prod", "int", "bit") and not self.parent
             if (
                 len(parts) == 2
@@ -319,8 +329,8 @@ class Scope(Signs):
                 and self.sign(parts[1]) in (POS, NEG)
             ):
                 value = -parts[0] / parts[1]
-                if atom.key not in value.key and atom not in self.attempt.rewrites:
-                    self.attempt.rewrites[atom] = value
+                if atom.key not in value.key and atom not in self._rewrites:
+                    self._rewrites[atom] = value
                     self._normal.clear()
                     return
 
@@ -339,6 +349,16 @@ def bind(op: str, body: Form, name: str, *limits: Form) -> Form:
     return forms.opaque(op, renamed(body, name, variable), *limits, data=variable)
 
 
+def _trust(scope: Scope, condition: Node) -> bool:
+    """Learn an assumption. Its integrals converge, unless they are only in one alternative."""
+    parts = [part for part in condition.walk() if part.op in ("or", "cases")]
+    scope.attempt.trusting = not any(part.has("int", "sum") for part in parts)
+    try:
+        return scope.learn(condition)
+    finally:
+        scope.attempt.trusting = False
+
+
 def build(context: Context, attempt: Attempt) -> Scope:
     """The outermost scope. Equations are solved first, and the rest is read in their light."""
     conditions = [fact.condition for fact in context.facts if not fact.patterns]
@@ -346,18 +366,16 @@ def build(context: Context, attempt: Attempt) -> Scope:
         f.condition for f in context.facts if f.patterns and f.condition.has("int", "sum")
     ]
     conditions.sort(key=lambda condition: (condition.op == "=", condition.size))
-    attempt.trusting = True
     for _ in range(len(conditions) + 1):
         scope, solved = Scope(context, attempt), len(attempt.rewrites)
-        for condition in [c for c in conditions if not scope.learn(c)]:
-            scope.learn(condition)
+        for condition in [c for c in conditions if not _trust(scope, c)]:
+            _trust(scope, condition)
         if len(attempt.rewrites) == solved:
             break
         with suppress(Stuck), scope.unsplit():
             for atom, value in attempt.rewrites.items():
                 names = frozenset().union(*(other.free for other in attempt.rewrites))
                 attempt.rewrites[atom] = scope.normal(to_tree(value, names))
-    attempt.trusting = False
     with scope.unsplit():
         for condition in conditions:
             with suppress(Stuck):

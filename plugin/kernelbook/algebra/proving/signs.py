@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from math import comb
 
 from kernelbook.algebra import tree
@@ -140,7 +141,7 @@ class Signs(ABC):
         """The interval of a concave quadratic, and the argument's side of a logarithm's bound."""
         each = NONNEG if mask == ZERO else mask  # of two bounds, an equation meets only one
         for variable in variables(fact):
-            parts = coefficients(fact, variable) or []
+            parts = coefficients(fact, variable)
             with suppress(Stuck):
                 if len(parts) == 3 and self.sign(parts[2]) == NEG:
                     centre = -parts[1] / parts[2] / 2
@@ -240,7 +241,7 @@ class Signs(ABC):
         if variable.op in ("item", "call", "bit"):
             self.meet(variable)
         for fact, mask in list(self.facts):
-            if variable.key in fact.unit and len(parts := coefficients(fact, variable) or []) == 2:
+            if variable.key in fact.unit and len(parts := coefficients(fact, variable)) == 2:
                 slope = self.sign(parts[1])
                 if slope in (POS, NEG):
                     bound = Bound(-parts[0] / parts[1], mask != POS)
@@ -291,11 +292,11 @@ class Signs(ABC):
                 return [ANY]
         return masks
 
-    def _from_end(self, parts: list[Form], end: Bound, step: Form) -> int:
+    def _from_end(self, parts: tuple[Form, ...], end: Bound, step: Form) -> int:
         masks = self._all(_shifted(parts, end.value, step))
         return total(masks) | (masks[0] if end.closed else 0)
 
-    def _between(self, parts: list[Form], low: Bound, high: Bound) -> int:
+    def _between(self, parts: tuple[Form, ...], low: Bound, high: Bound) -> int:
         shifted, degree = _shifted(parts, low.value, high.value - low.value), len(parts) - 1
         masks = self._all(
             add(shifted[j] * comb(degree - j, k - j) for j in range(k + 1))
@@ -341,7 +342,8 @@ class Signs(ABC):
                 yield total((times(mask, of_number(ratio)), rest))
 
 
-def _shifted(parts: list[Form], origin: Form, step: Form) -> list[Form]:
+@lru_cache(20_000)
+def _shifted(parts: tuple[Form, ...], origin: Form, step: Form) -> list[Form]:
     """The coefficients in t of the polynomial at `origin + step t`."""
     return [
         add(parts[k] * comb(k, j) * origin ** (k - j) for k in range(j, len(parts))) * step**j

@@ -214,9 +214,23 @@ def _odd(op: str, inverse: Callable[[int], Form | None]) -> Rule:
         for count in () if x.free else (2, 3, 4, 6):
             if x == inverse(count):
                 return PI * number(sign * count, 12)
+        if op != "erf" and (angle := _angle_behind(scope, op, x)) is not None:
+            return angle * sign
         return opaque(op, x) * sign if x else ZERO
 
     return rule
+
+
+def _angle_behind(scope: Scope, op: str, x: Form) -> Form | None:
+    """The angle within a quarter turn of 0 whose sine or tangent the form plainly is."""
+    for wave in [atom.args[0] for atom, _ in x.atoms if atom.op in ("sin", "cos")][:1]:
+        for angle in (wave * side + PI * HALF * k for side in (1, -1) for k in range(-2, 3)):
+            sine, cosine = _wave(scope, angle)
+            if x * (cosine if op == "atan" else ONE) == sine:
+                room = scope.sign(PI * HALF - angle) | scope.sign(PI * HALF + angle)
+                if within(room, POS if op == "atan" else NONNEG):
+                    return angle
+    return None
 
 
 def _tangent_of_twelfths(count: int) -> Form | None:

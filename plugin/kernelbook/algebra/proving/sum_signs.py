@@ -15,8 +15,10 @@ from kernelbook.algebra.proving.masks import (
     within,
 )
 from kernelbook.algebra.proving.views import (
+    coefficients,
     is_infinite,
     renamed,
+    variables,
 )
 from kernelbook.algebra.tree import Node
 
@@ -53,6 +55,15 @@ def sign_of_sums(scope: "Scope", form: Form) -> int:
         if outside & NONZERO != NONZERO:
             mask &= total((outside, sign_over_range(scope, "sum", parts, share)))
     return mask
+
+
+def sign_at_extreme(scope: "Scope", form: Form) -> int:
+    """A greatest or least value is one of the values, so what holds for each holds for it."""
+    for atom in variables(form):
+        if atom.op in ("greatest", "least") and len(line := coefficients(form, atom)) == 2:
+            inner = scope.over(*atom.args[1:])
+            return inner.sign(line[0] + combined([(line[1], atom)], inner.variable))
+    return ANY
 
 
 def floors(scope: "Scope", whole: Atom) -> list[Form]:

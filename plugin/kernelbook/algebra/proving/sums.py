@@ -102,6 +102,8 @@ def summed(scope: Scope, inner: Scope, body: Form, low: Form, high: Form) -> For
         with suppress(Stuck):
             return constant * series.telescoped(scope, inner, varying, low, high)
     if is_infinite(high):
+        if scope.attempt.trusting:  # c f may converge only because c is 0
+            scope.require(constant, NONZERO)
         return constant * _assumed_series(scope, bind("sum", varying, name, low, high))
     if len(parts) > 1 or parts[0] != varying:
         return constant * add(summed(scope, inner, part, low, high) for part in parts)
@@ -197,7 +199,8 @@ def _from_one(op: str, scope: Scope, term: Form, name: str, end: Form) -> Form:
         if size & NEG:
             raise Stuck
         inner = scope.over(ONE, stem, nonempty=size == POS)
-        inner.normal(opened(term, name))
+        if inner.normal(opened(term, name)) != term:  # a base may not be positive on the new range
+            raise Stuck
         bulk = scope.rewritten(bind(op, term, name, ONE, stem))
     more = [scope.at(term, name, stem + k) for k in range(1, extra + 1)]
     fewer = [scope.at(term, name, stem - k) for k in range(-extra)]

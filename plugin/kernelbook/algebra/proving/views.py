@@ -1,6 +1,7 @@
 """Ways to look at a form: as a polynomial, a power or a product of two parts."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from flint import fmpq
 
@@ -37,22 +38,23 @@ def apart(form: Form, name: str) -> tuple[Form, Form]:
     return make(form.coef, atoms[0], powers[0]), make(fmpq(1), atoms[1], powers[1])
 
 
-def coefficients(form: Form, variable: Atom) -> list[Form] | None:
-    """The form as a polynomial in an atom, lowest degree first."""
+@lru_cache(20_000)
+def coefficients(form: Form, variable: Atom) -> tuple[Form, ...]:
+    """The form as a polynomial in an atom, lowest degree first. Empty if it is not one."""
     by_degree: dict[int, list[Form]] = {0: []}
     for term in terms(form):
         degree = dict(term.atoms).get(variable, 0)
         rest = tuple(pair for pair in term.atoms if pair[0] != variable)
         by_degree.setdefault(degree, []).append(Form(term.coef, rest, term.powers))
     if min(by_degree) < 0 or max(by_degree) > MAX_TERMS:
-        return None
-    return [add(by_degree.get(degree, ())) for degree in range(max(by_degree) + 1)]
+        return ()
+    return tuple(add(by_degree.get(degree, ())) for degree in range(max(by_degree) + 1))
 
 
 def polynomial(form: Form, name: str) -> list[Form] | None:
     """The coefficients in a symbol, if they are free of it."""
     found = coefficients(form, Atom("sym", data=name))
-    return None if found is None or any(name in part.free for part in found) else found
+    return None if not found or any(name in part.free for part in found) else list(found)
 
 
 def linear(form: Form, name: str) -> tuple[Form, Form] | None:

@@ -7,17 +7,18 @@ from typing import Any, Protocol
 from kernelbook.algebra.context import Context, Relation, Step
 from kernelbook.algebra.reading import references
 from kernelbook.algebra.reading import vocabulary as words
-from kernelbook.algebra.reading.declarations import source_of
 from kernelbook.algebra.reading.expressions import Reach, Reader
 from kernelbook.algebra.reading.names import Names
-from kernelbook.algebra.reading.statements import split, statements
+from kernelbook.algebra.reading.statements import source_of, split, statements
 from kernelbook.algebra.reading.tokens import Lexer, Token, Unreadable, spelling
 from kernelbook.algebra.tree import (
+    BINDERS,
     HALF,
     TRUE,
     ZERO,
     Node,
     compare,
+    exp,
     indicator,
     infinite,
     num,
@@ -27,6 +28,9 @@ from kernelbook.algebra.tree import (
 from kernelbook.document import KernelbookError
 
 _DECIMAL = re.compile(r"[-+]?\d*(?:\.(\d+))?(?<=\d)(?:\\cdot10\^\{?([-+]?\d{1,4})\}?)?(\\%)?")
+
+_DENSITIES = ("p", r"\pi", "P")
+_CONSTANT = re.compile(r"\\(text|mathrm)\{([cC]onst(ant)?\.?|定数)\}")
 
 
 class Families(Protocol):
@@ -58,26 +62,49 @@ class ClaimReader:
                 text = source_of([*left, sign, *right], source)
                 offset = source.count("\n", 0, sign.start)
                 found += [
-                    step._replace(number=number, text=text, offset=offset)
-                    for step in self._link(left, sign, right)
+                    self._unindexed(step)._replace(number=number, text=text, offset=offset)
+                    for step in self._link(left, sign, right, opens=not place)
                 ]
         if not found:
             raise KernelbookError("there is nothing to check; write a relation, such as `a = b`")
         return found
 
-    def _link(self, left: list[Token], sign: Token, right: list[Token]) -> list[Step]:
+    def _unindexed(self, step: Step) -> Step:
+        """The range of an index that only runs in sums must not rule out that they are empty."""
+        names, facts = self.reader.names, step.context.facts
+        indices = {letter for family in names.families for letter in family.letters}
+        both = Node("sides", step.relation.left, step.relation.right)
+        indices |= {node.data for node in both.walk() if node.op in BINDERS}
+        for index in sorted(indices & set(names.ranges) - both.free):
+            ends = Node("add", *(end for end in names.ranges[index] if not infinite(end)))
+            own = [fact for fact in facts if index in fact.condition.free]
+            if len(own) <= 3 and all(f.condition.free <= {index, *ends.free} for f in own):
+                mention = Node("real", Node("add", *map(sym, sorted(ends.free))))
+                facts = [f._replace(condition=mention) if f in own else f for f in facts]
+        return step._replace(context=replace(step.context, facts=facts))
+
+    def _link(
+        self, left: list[Token], sign: Token, right: list[Token], *, opens: bool
+    ) -> list[Step]:
         if sign.text == r"\sim":
-            return self._distributed(left, sign, right)
-        sides = self.reader.read(left, sign), self.reader.read(right, sign)
+            return self._distributed(*self._subject(left, sign, opens), sign, right)
+        bare = [_without_constant(side) if sign.text == "=" else side for side in (left, right)]
+        sides = [self.reader.read(side, sign) for side in bare]
+        if bare != [left, right]:  # to differ by a constant is to have proportional exponentials
+            shifted = Relation(exp(sides[0]), "propto", exp(sides[1]), self._moving(sign))
+            return [Step(shifted, self._context, purpose="constant")]
         relation = Relation(sides[0], sign.text.removeprefix("\\"), sides[1])
         if relation.sign == "propto":
-            relation = relation._replace(wrt=frozenset(n for n, _ in self._variables(sign)))
+            relation = relation._replace(wrt=self._moving(sign))
         elif relation.sign == "approx":
             units = [unit for side in (left, right) if (unit := _last_digit(side))]
             if not units:
                 raise Unreadable(r"`\approx` needs a decimal number on one side", sign)
             relation = relation._replace(tolerance=max(units, key=lambda unit: unit.data))
         return [Step(relation, self._context)]
+
+    def _moving(self, at: Token) -> frozenset[str]:
+        return self._context.moving(frozenset(name for name, _ in self._variables(at)))
 
     def _variables(self, at: Token) -> list[tuple[str, bool]]:
         """The names in `wrt`, each with whether it is its square that is meant."""
@@ -104,21 +131,31 @@ class ClaimReader:
                 ]
         raise Unreadable(f"`{spelling(run)}` is not a declared variable; assume its range", at)
 
-    def _subject(self, left: list[Token], sign: Token) -> tuple[Node, list[tuple[str, bool]]]:
+    def _subject(
+        self, left: list[Token], sign: Token, opens: bool
+    ) -> tuple[Node, list[tuple[str, bool]]]:
         """The density on the left, and its variable. `a \\mid x` stands for `p(a \\mid x)`."""
         runs, bars = split(left, "|")
         head = runs[0][:-1] if spelling(runs[0][-1:]) == "^2" else runs[0]
         name = references.whole_name(head)
         names = self.reader.names
-        is_variable = name and name.spelling not in names.abbreviations and "p" in names.functions
+        is_variable = name and opens and name.spelling not in names.abbreviations
         if not (len(bars) == 1 or (is_variable and not bars)):
             return self.reader.read(left, sign), self._variables(sign)
-        start, end = left[0].start, left[-1].end
-        call = [Token("p", "name", start, start), Token("()", "group", start, end, [left])]
-        return self.reader.read(call, sign), self._variable(runs[0], left[0])
+        variable, start, end = self._variable(runs[0], left[0]), left[0].start, left[-1].end
+        refusals = []
+        for letter in (name for name in _DENSITIES if name in names.functions):
+            call = [Token(letter, "name", start, start), Token("()", "group", start, end, [left])]
+            try:
+                return self.reader.read(call, sign), variable
+            except Unreadable as refusal:
+                refusals.append(refusal)
+        remedy = "`define` it, or start from a kernel"
+        raise (*refusals, Unreadable(f"this is about `p({spelling(left)})`; {remedy}", left[0]))[0]
 
-    def _distributed(self, left: list[Token], sign: Token, right: list[Token]) -> list[Step]:
-        kernel, variables = self._subject(left, sign)
+    def _distributed(
+        self, kernel: Node, variables: list[tuple[str, bool]], sign: Token, right: list[Token]
+    ) -> list[Step]:
         context, (name, squared) = self._context, variables[-1]
         x = sym(name)
         if family := next((f for f in self.reader.names.families if f.name == name), None):
@@ -149,6 +186,11 @@ def _as_scalar(context: Context, family: str) -> Context:
     return replace(context, facts=facts)
 
 
+def _without_constant(side: list[Token]) -> list[Token]:
+    ends_so = len(side) > 2 and side[-2].text == "+" and _CONSTANT.fullmatch(side[-1].text)
+    return side[:-2] if ends_so else side
+
+
 def _last_digit(tokens: list[Token]) -> Node | None:
     """Half a unit in the last place, if the tokens are one decimal number."""
     if not (match := _DECIMAL.fullmatch(spelling(tokens))):
@@ -169,16 +211,19 @@ class _Named:
         if not head or group.text not in ("()", "[]"):
             raise Unreadable(r"after `\sim` comes a family, such as `\mathrm{Gamma}(a, b)`", sign)
         runs = split(group.args[0], ",")[0]
-        if len(head) == 2 and head[1].text == "_":
+        if subscripted := len(head) == 2 and head[1].text == "_":
             runs.insert(0, head.pop().args[0])
         title = re.sub(r"\\(math\w+|text)|[\\{}]", "", spelling(head))
         places = [
             sp.Symbol(f"ARGUMENT{letter}", real=True)
             for letter, _ in zip("abcdefgh", runs, strict=False)
         ]
+        given = list(places)
+        if subscripted and len(given) == 3:  # t_ν(μ, s²) takes a squared scale, as N(μ, σ²) does
+            given[2] = sp.sqrt(given[2])
         try:
             found = claim._families and claim._families(
-                title, places, sp.Symbol("VARIABLE", real=True)
+                title, given, sp.Symbol("VARIABLE", real=True)
             )
         except KernelbookError as error:
             raise Unreadable(str(error), head[0]) from None

@@ -41,7 +41,7 @@ def condition(reader: "Reader", tokens: list[Token], around: Token) -> Node:
         if found:
             return Node(op, *(condition(reader, run, around) for run in runs))
     runs, _ = split(tokens, ",")
-    if any(token.text == r"\ldots" for token in tokens):
+    if r"\ldots" in map(spelling, runs):
         subject, _, first = _around(runs[0], "=", around)
         listed = span(reader, [first, *runs[1:]], around)
         return _within(reader.read(subject, around), listed)

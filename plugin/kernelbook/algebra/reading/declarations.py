@@ -1,36 +1,31 @@
-"""`assume` and `define`."""
+"""`assume`: the names that a page may use, and what holds of them."""
 
-import re
+from dataclasses import replace
 
-from kernelbook.algebra.context import GENERIC, Fact, is_generic
+from kernelbook.algebra.context import GENERIC, Fact, is_any_member
 from kernelbook.algebra.reading import conditions, references
 from kernelbook.algebra.reading import vocabulary as words
-from kernelbook.algebra.reading.cursor import Cursor
+from kernelbook.algebra.reading.definitions import function_head, slots_of
 from kernelbook.algebra.reading.expressions import Reader
-from kernelbook.algebra.reading.names import Definition, Names, Slot
-from kernelbook.algebra.reading.references import Name, is_overloaded, whole_name
-from kernelbook.algebra.reading.statements import has_relation, split, statements
+from kernelbook.algebra.reading.names import INDEX_LETTERS, Definition, Names
+from kernelbook.algebra.reading.references import is_overloaded, whole_name
+from kernelbook.algebra.reading.statements import has_relation, source_of, split, statements
 from kernelbook.algebra.reading.tokens import Lexer, Token, Unreadable, spelling
 from kernelbook.algebra.reading.variables import bounds
-from kernelbook.algebra.tree import HALF, ONE, ZERO, Node, compare, outside_indices, substitute, sym
-
-
-def source_of(tokens: list[Token], source: str) -> str:
-    """The author's TeX of a run of tokens, without layout, fit to be typeset on its own."""
-    text = source[tokens[0].start : max(token.end for token in tokens)]
-    text = re.sub(r"(?<!\\)%.*", "", text)
-    if "cases}" not in text:
-        text = text.replace("\\\\", " ").replace("&", " ")
-    depth = 0
-    for character in text.replace(r"\{", "").replace(r"\}", ""):
-        depth += (character == "{") - (character == "}")
-        if depth < 0:
-            text, depth = "{" + text, 0
-    return " ".join((text + "}" * depth).split())
+from kernelbook.algebra.tree import (
+    INF,
+    Node,
+    compare,
+    infinite,
+    joined,
+    outside_indices,
+    substitute,
+    sym,
+)
 
 
 def assume(names: Names, source: str) -> None:
-    pending = statements(Lexer(source).tokens)
+    pending = [part for whole in statements(Lexer(source).tokens) for part in _range_first(whole)]
     while pending:
         subjects = []
         while pending and not has_relation(pending[0]):
@@ -43,8 +38,16 @@ def assume(names: Names, source: str) -> None:
         tex = source_of([*(subjects[0] if subjects else []), *statement], source)
         if statement[0].text == r"\forall":
             statement = statement[1:]
-        for tokens in _for_each(subjects, statement):
-            _assume(names, tokens, tex)
+        first = next(at for at, token in enumerate(statement) if token.text in words.RELATIONS)
+        _assume_of_each(names, [*subjects, statement[:first]], statement[first:], tex)
+
+
+def _range_first(statement: list[Token]) -> list[list[Token]]:
+    """`x_i > 0 \\quad (i = 1, \\ldots, n)` is two statements."""
+    *condition, last = statement
+    if last.text == "()" and last.gap and has_relation(condition) and has_relation(last.args[0]):
+        return [*statements(last.args[0]), condition]
+    return [statement]
 
 
 def _check_shared_bounds(statement: list[Token], pending: list[list[Token]]) -> None:
@@ -72,20 +75,37 @@ def _with_listed_values(statement: list[Token], pending: list[list[Token]]) -> l
     return statement
 
 
-def _for_each(subjects: list[list[Token]], statement: list[Token]) -> list[list[Token]]:
-    """`a, b > 0` speaks of each, and `x_1, \\ldots, x_n > 0` of the family."""
-    first = next(place for place, token in enumerate(statement) if token.text in words.RELATIONS)
-    subjects, predicate = [*subjects, statement[:first]], statement[first:]
-    if len(subjects) > 2 and spelling(subjects[-2]) == r"\ldots":
-        ends = [whole_name(subjects[0]), whole_name(subjects[-1])]
-        if ends[0] and ends[1] and ends[0].script and ends[0].base == ends[1].base:
-            at = ends[0].script
-            index = Token("_", "sign", at.start, at.end, [[Token("i", "name", at.start, at.end)]])
-            subjects = [[ends[0].token, index]]
-    return [subject + predicate for subject in subjects]
+def _assume_of_each(
+    names: Names, subjects: list[list[Token]], predicate: list[Token], tex: str
+) -> None:
+    """`a, b > 0` speaks of each, and `x_1, \\ldots, x_n > 0` of the family `x_i`."""
+    texts = [spelling(subject) for subject in subjects]
+    if r"\ldots" not in texts[1:-1]:
+        for subject in subjects:
+            _assume(names, subject + predicate, tex)
+        return
+    dots = texts.index(r"\ldots", 1)
+    start, last = references.list_start(subjects, dots), subjects[dots + 1]
+    _assume_of_each(names, subjects[:start], predicate, tex)
+    scripts = [next(token for token in run if token.text == "_") for run in (subjects[start], last)]
+    low, high = (Reader(names, declaring=True).argument(script) for script in scripts)
+    if high.op == "sym" and high.data not in names.context.integers:
+        names.context.integers.add(high.data)
+        names.context.facts.append(Fact(compare(low - 1, "<=", high), tex))
+    index = replace(scripts[1], args=[[Token("i", "name", scripts[1].start, scripts[1].end)]])
+    member = [index if token is scripts[1] else token for token in last]
+    _assume(names, member + predicate, tex, (low, high))
+    names.lists.add((low, high))
+    if "i" not in names.symbols:  # `\sum_i` runs over the lists, as long as they are of one length
+        names.ranges["i"] = low, high
+        if len(names.lists) > 1:
+            del names.ranges["i"]
+    _assume_of_each(names, subjects[dots + 2 :], predicate, tex)
 
 
-def _assume(names: Names, tokens: list[Token], tex: str) -> None:
+def _assume(
+    names: Names, tokens: list[Token], tex: str, listed: tuple[Node, Node] | None = None
+) -> None:
     sides = split(tokens, words.RELATIONS)[0]
     lettered = [side for side in sides if any(token.kind == "name" for token in side)]
     if (
@@ -101,10 +121,13 @@ def _assume(names: Names, tokens: list[Token], tex: str) -> None:
         parts = conditions.conjuncts(conditions.condition(reader, tokens, tokens[0]))
     for part in parts:
         subject = part.args[0]
-        whole_family = subject.op == "item" and all(map(is_generic, subject.args))
-        if part.op == "integer" and (subject.op == "sym" or whole_family or subject in patterns):
+        whole = subject.op == "sym" or is_any_member(subject) or subject in patterns
+        if part.op == "integer" and whole:
             names.context.integers.add(subject.data)
-        names.context.facts.append(Fact(_generalise(names, part, patterns), tex))
+        fact = _per_index(names, _per_argument(names, part, patterns), tokens[0])
+        if listed and len(fact.free) > 2:  # `x_1, \ldots, x_n < θ` says nothing of the next one
+            fact = Node("or", *_beyond(sym(GENERIC + "i"), *listed), fact)
+        names.context.facts.append(Fact(fact, tex))
     for name in {name for part in parts for name in part.free} & names.context.integers:
         _note_range(names, name, parts)
 
@@ -117,63 +140,54 @@ def _note_range(names: Names, name: str, parts: list[Node]) -> None:
         names.ranges[name] = low, high
 
 
-def _generalise(names: Names, fact: Node, patterns: list[Node]) -> Node:
-    """A fact about `f(x)` or `x_i` holds for every argument or index that it uses only there."""
+def _per_argument(names: Names, fact: Node, patterns: list[Node]) -> Node:
+    """A fact about `f(x)` holds for every argument that it uses only there.
+
+    `f(a) = 0` and `f(a) < f(b)` speak of single values, if `a` is a declared number.
+    """
+    calls = {node for node in fact.walk() if node.op == "call"}
     args = [arg for call in patterns for arg in call.args]
     if fact.has("sum") and not fact.has("int"):  # as in Σ_x p(x | θ) = 1, for every θ
         heads = {d.head: d for known in names.functions.values() for d in known}
-        calls = [node for node in fact.walk() if node.op == "call"]
         args += [
             a for c in calls for a in c.args if any(a == s.parameter for s in heads[c.data].slots)
         ]
-    generic = {arg: sym(f"{GENERIC}{arg!r}") for arg in args}
-    outside = outside_indices(fact)
-    changes = {arg: new for arg, new in generic.items() if not arg.free & outside}
-    fact = substitute(fact, changes)
-    for letter in sorted(name for name in outside if GENERIC + name in fact.free):
-        index = sym(GENERIC + letter)
-        if letter in names.ranges:
-            low, high = names.ranges[letter]
-            beyond = compare(index, "<", low), compare(index, ">", high)
-            fact = Node("or", *beyond, substitute(fact, {sym(letter): index}))
+    fixed = outside_indices(fact)
+    compares = len({call.data for call in calls}) < len(calls)
+    if (compares or (fact.op == "=" and len(calls) == 1)) and not fact.has("sum", "int"):
+        fixed |= names.symbols
+    return substitute(fact, {a: sym(f"{GENERIC}{a!r}") for a in args if not a.free & fixed})
+
+
+def _per_index(names: Names, fact: Node, at: Token) -> Node:
+    """A letter that stands for any index does so in the whole fact, as in `M_{ij} = M_{ji}`."""
+    outside, beyond = outside_indices(fact), []
+    subscripts = {arg for node in fact.walk() if node.op == "item" for arg in node.args}
+    for letter in sorted(name for name in fact.free if GENERIC + name in fact.free):
+        index, (low, high) = sym(GENERIC + letter), names.ranges.get(letter, (-INF, INF))
+        shifted = any(letter in part.free and part.op != "sym" for part in subscripts)
+        unranged = letter in INDEX_LETTERS & outside and letter not in names.context.integers
+        if unranged or (shifted and (infinite(low) or infinite(high))):
+            raise Unreadable(
+                rf"for which `{letter}`? Assume `{letter} \in \{{1, \ldots, n\}}` before this",
+                at,
+            )
+        if letter in names.ranges or letter not in outside:
+            fact = substitute(fact, {sym(letter): index})
+            beyond += _beyond(index, low, high)
         elif letter in names.context.integers:
             fact = substitute(fact, {index: sym(letter)})
-    return fact
+    return joined("or", [*beyond, fact])
 
 
-def _function_head(tokens: list[Token]) -> tuple[Name, Token] | None:
-    name = whole_name(tokens[:-1])
-    return (name, tokens[-1]) if name and tokens[-1].text in ("()", "[]") else None
-
-
-def _slots(reader: Reader, group: Token) -> tuple[tuple[Slot, ...], str]:
-    names = reader.names
-    runs, separators = references.arguments(group)
-    slots = []
-    for run in runs:
-        if not run:
-            raise Unreadable("an argument is missing here", group)
-        *before, last = split(run, "=")[0]
-        prefix = "".join(spelling(part) + "=" for part in before)
-        squared = len(last) > 1 and spelling(last[-1:]) == "^2"
-        name, parameter = whole_name(last[:-1] if squared else last), None
-        if name and name.script and name.has_letter_subscript and names.families_of(name.base):
-            parameter = references.value(reader, name)
-        elif name and (name.spelling in names.symbols or not names.families_of(name.base)):
-            plain = not name.script or all(t.kind != "sign" for t in name.script.args[0])
-            parameter = sym(name.spelling) if plain else None
-        slots.append(
-            Slot(spelling(run), parameter**2 if parameter and squared else parameter, prefix)
-        )
-    parameters = [slot.parameter for slot in slots if slot.parameter]
-    if len(set(parameters)) < len(parameters):
-        raise Unreadable("a parameter is repeated here; give each its own letter", group)
-    return tuple(slots), separators
+def _beyond(index: Node, low: Node, high: Node) -> list[Node]:
+    ends = (("<", low), (">", high))
+    return [compare(index, sign, end) for sign, end in ends if not infinite(end)]
 
 
 def _declare_function(reader: Reader, side: list[Token]) -> Node | None:
     """Declare the unknown function that a side such as `p(x \\mid \\theta)` names."""
-    head, names = _function_head(side), reader.names
+    head, names = function_head(side), reader.names
     if head is None:
         return None
     name, group = head
@@ -189,7 +203,7 @@ def _declare_function(reader: Reader, side: list[Token]) -> Node | None:
         numeric = any(run and run[0].kind == "digit" for run in runs)
         if known and (numeric or not is_overloaded(key, separators)):
             return None
-        definition = Definition(text, None, (), *_slots(reader, group))
+        definition = Definition(text, None, (), *slots_of(reader, group))
         names.functions[key] = (*known, definition)
         names.context.order.append(text)
     if definition.body is not None:
@@ -203,84 +217,3 @@ def _declare_function(reader: Reader, side: list[Token]) -> Node | None:
 
 def _is_compound(run: list[Token]) -> bool:
     return any(token.text in ("+", "-", "/", r"\cdot", r"\frac") for token in run[1:])
-
-
-def define(names: Names, source: str) -> None:
-    for statement in statements(Lexer(source).tokens):
-        runs, signs = split(statement, words.RELATIONS)
-        if [sign.text for sign in signs] != ["="] or not runs[0]:
-            raise Unreadable(
-                "a definition is `name = formula`; put commas between definitions, "
-                "and further steps in a `check` block",
-                signs[-1] if signs else statement[0],
-            )
-        reader, tex = Reader(names), source_of(statement, source)
-        if head := _function_head(runs[0]):
-            _define_function(reader, *head, runs[1], tex)
-        else:
-            _define_name(reader, runs[0], runs[1], tex)
-
-
-def _define_function(reader: Reader, name: Name, group: Token, body: list[Token], tex: str) -> None:
-    names, key = reader.names, name.spelling
-    head = key + spelling([group])
-    slots, separators = _slots(reader, group)
-    known = names.functions.get(key, ())
-    for other in known:
-        twin = other.separators == separators and not is_overloaded(key, separators)
-        if other.head == head or (twin and all(slot.parameter for slot in (*slots, *other.slots))):
-            raise Unreadable(
-                f"`{other.head}` already has a meaning; rename one, or start `assume fresh`",
-                name.token,
-            )
-    parameters = [slot.parameter for slot in slots if slot.parameter]
-    with reader.binding(*(n for p in parameters if p.op != "item" for n in p.free)):
-        value = reader.read(body, group)
-    renamed = []
-    for slot in slots:
-        parameter = slot.parameter
-        if parameter and parameter.op == "pow":  # `N(x \mid \mu, \sigma^2)` takes the variance
-            square = sym(slot.spelling)
-            changes = {parameter: square, parameter.args[0]: square**HALF}
-            value, parameter = substitute(value, changes), square
-        # `p(x)` of a whole family, or `P(A)` of an event, takes no other argument.
-        is_event = (
-            key in words.DENSITY_NAMES and not slot.prefix and slot.spelling not in names.symbols
-        )
-        unused = parameter and not parameter.free & value.free
-        is_label = unused and (is_event or names.families_of(slot.spelling))
-        renamed.append(slot._replace(parameter=None if is_label else parameter))
-    sources = (*reader.sources, tex)
-    names.functions[key] = (*known, Definition(head, value, sources, tuple(renamed), separators))
-
-
-def _define_name(reader: Reader, head: list[Token], body: list[Token], tex: str) -> None:
-    names, first = reader.names, head[0]
-    inverted = len(head) == 1 and first.text == r"\frac" and spelling(first.args[0]) == "1"
-    cursor = Cursor(first.args[1] if inverted else head, first)
-    name = Name(cursor.take(), cursor)
-    rest = spelling(cursor.rest())
-    if name.token.kind != "name" or rest not in ("", "^2"):
-        raise Unreadable("the left of a definition is a name or a function's head", first)
-    key = (name.base, len(name.letters))
-    family = names.family(name.base, name.letters) if name.has_letter_subscript else None
-    taken = names.has_value(name.spelling) or (family and family.letters == name.letters)
-    indices = {letter for f in names.families for letter in f.letters}
-    is_sequence = name.has_letter_subscript and all(
-        letter in indices or not names.has_value(letter) for letter in name.letters
-    )
-    if taken or (is_sequence and key in names.sequences):
-        raise Unreadable(
-            f"`{name.spelling}` already has a meaning; rename one, or start `assume fresh`", first
-        )
-    with reader.binding(*name.letters * is_sequence):
-        value = reader.read(body, head[-1])
-    value = ONE / value if inverted else value
-    definition = Definition(name.spelling, value, (*reader.sources, tex))
-    if rest:
-        definition = definition._replace(body=value**HALF, square=value)
-    if is_sequence and value.free & set(name.letters):
-        slots = tuple(Slot(letter, ZERO) for letter in name.letters)
-        names.sequences[key] = definition._replace(slots=slots)
-    else:
-        names.abbreviations[name.spelling] = definition

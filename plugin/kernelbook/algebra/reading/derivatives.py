@@ -10,6 +10,7 @@ from kernelbook.algebra.reading.tokens import Token, Unreadable, spelling
 from kernelbook.algebra.reading.variables import (
     Variable,
     check_variable,
+    check_visible,
     member_of,
     variable_of,
 )
@@ -113,7 +114,8 @@ def _is_derivative(token: Token) -> bool:
 def _differentiate(reader: "Reader", variables: list[Variable], body: Node, at: Token) -> Node:
     for name, squared, member in reversed(variables):
         if member:
-            body = Node("diff", _varied(body, member, sym(name), at), member, data=name)
+            check_visible(reader, body, member, at)
+            body = Node("diff", _varied(body, member, sym(name)), member, data=name)
             continue
         check_variable(reader, name, at)
         point = sym(name)
@@ -126,19 +128,17 @@ def _differentiate(reader: "Reader", variables: list[Variable], body: Node, at: 
     return body
 
 
-def _varied(node: Node, member: Node, value: Node, at: Token) -> Node:
+def _varied(node: Node, member: Node, value: Node) -> Node:
     """The formula with one member of a family changed, under whatever index it occurs."""
     if member.data not in node.free:
         return node
-    if node.op == "call" or (node.op in BINDERS and node.data in member.free):
-        if node.op == "call":
-            raise Unreadable("an unknown function has no known derivative; `define` it", at)
+    if node.op in BINDERS and node.data in member.free:
         fresh = node.data + "~"
         node = Node(node.op, body_at(node, sym(fresh)), *node.args[1:], data=fresh)
     if node.op == "item" and node.data == member.data:
         same = (Node("=", *pair) for pair in zip(node.args, member.args, strict=True))
         return Node("cases", Node("and", *same), value, TRUE, node)
-    return node.with_args(*(_varied(arg, member, value, at) for arg in node.args))
+    return node.with_args(*(_varied(arg, member, value) for arg in node.args))
 
 
 def subscripted(reader: "Reader", token: Token, cursor: Cursor) -> Node:

@@ -4,7 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal
 
-from kernelbook.algebra.reading import conditions, derivatives, integrals, operators, references
+from kernelbook.algebra.reading import (
+    conditions,
+    derivatives,
+    ellipses,
+    integrals,
+    operators,
+    references,
+)
 from kernelbook.algebra.reading import vocabulary as words
 from kernelbook.algebra.reading.cursor import Cursor
 from kernelbook.algebra.reading.names import Names
@@ -58,7 +65,15 @@ class Reader:
     def sum(self, cursor: Cursor) -> Node:
         terms = [self.signed_term(cursor)]
         while cursor.peek().text in ("+", "-"):
-            terms.append(self.signed_term(cursor))
+            sign, dots, again = (cursor.peek(ahead) for ahead in range(3))
+            if dots.text == r"\ldots" and again.text == sign.text:
+                cursor.at += 2
+                terms = ellipses.filled(self, "sum", terms, self.signed_term(cursor), dots)
+            elif (sign.text, dots.text, again.kind) == ("+", r"\ldots", "end"):
+                cursor.at += 2
+                terms = ellipses.filled(self, "sum", terms, None, dots)
+            else:
+                terms.append(self.signed_term(cursor))
         return joined("add", terms)
 
     def signed_term(self, cursor: Cursor) -> Node:
@@ -88,6 +103,18 @@ class Reader:
             if sign and "/" in cursor.peek().gap:
                 cursor.accept(r"\cdot")  # repeated at the start of the next row
             token = cursor.peek()
+            if (
+                found
+                and token.text == r"\ldots"
+                and not divided
+                and not (sign and sign.text == "/")
+            ):
+                cursor.take()
+                cursor.accept(r"\cdot")
+                found = ellipses.filled(self, "prod", found, self.factor(cursor), token)
+                if starts is not None:
+                    del starts[len(found) :]
+                continue
             if found and not sign:
                 if not self.starts_factor(cursor):
                     return found
@@ -137,11 +164,7 @@ class Reader:
         if token.text in words.FUNCTIONS:
             return self._function(token, cursor)
         if token.text in (r"\max", r"\min") and cursor.peek().kind == "group":
-            group = cursor.take()
-            values = [self.read(run, group) for run in split(group.args[0], ",")[0]]
-            if len(values) < 2:
-                raise Unreadable(rf"give two values, or an index: `{token.text}_i`", token)
-            return Node(token.text[1:], *values)
+            return self._extreme(token, cursor.take())
         if token.text in words.OPERATORS:
             return operators.operator(self, token, cursor)
         match token.text:
@@ -166,6 +189,16 @@ class Reader:
                     raise Unreadable("this bar is neither closed nor inside a function", token)
                 return Node("abs", inner)
         raise unexpected(token)
+
+    def _extreme(self, token: Token, group: Token) -> Node:
+        runs = split(group.args[0], ",")[0]
+        if len(runs) < 2:
+            raise Unreadable(rf"give two values, or an index: `{token.text}_i`", token)
+        if len(runs) == 2 or spelling(runs[-2]) != r"\ldots":
+            return Node(token.text[1:], *(self.read(run, group) for run in runs))
+        *before, last = (self.read(run, group) for run in (*runs[:-2], runs[-1]))
+        op = "greatest" if token.text == r"\max" else "least"
+        return joined(token.text[1:], ellipses.filled(self, op, before, last, runs[-2][0]))
 
     def _number(self, cursor: Cursor) -> Node:
         first = cursor.peek()
@@ -294,7 +327,7 @@ def unexpected(token: Token) -> Unreadable:
     if token.kind == "text":
         remedy = r"a remark stands at the end of a row, after `\quad`, and holds no condition"
     elif token.text == r"\ldots":
-        remedy = r"write the pattern with `\sum` or `\prod`"
+        remedy = r"put a term on each side, with the same sign, or use `\sum` or `\prod`"
     elif token.text[1:].isalpha() and token.text not in words.RELATIONS:
         nearest = suggest(token.text, [*words.LETTERS, *words.FUNCTIONS, *words.OPERATORS])
         remedy = nearest if nearest.endswith("?") else "write it another way"

@@ -12,6 +12,7 @@ from kernelbook.algebra.reading.variables import (
     Variable,
     bounds,
     check_variable,
+    check_visible,
     flatten,
     member_of,
     variable_of,
@@ -19,6 +20,7 @@ from kernelbook.algebra.reading.variables import (
 from kernelbook.algebra.tree import (
     HALF,
     Node,
+    applied,
     infinite,
     substitute,
     sym,
@@ -106,6 +108,7 @@ def integral(
     if member:
         name += "~"
         body = substitute(body, {member: sym(name)})
+        check_visible(reader, body, member, token)
         others = {n for n in body.walk() if n.op == "item" and n.data == member.data}
         if not all(arg.op == "num" for node in others for arg in (*node.args, *member.args)):
             raise Unreadable(
@@ -162,7 +165,7 @@ def evaluation(reader: "Reader", inner: list[Token], token: Token, cursor: Curso
         body = reader.read(inner, token)
     low = reader.read(runs[-1], below)
     if above is None:
-        return substitute(body, {sym(name): low})
+        return applied(body, {sym(name): low})
     runs = split(above.args[0], "=")[0]
     if len(runs) > 1 and spelling(runs[0]) != name:
         raise Unreadable(f"this limit is not a value of `{name}`", above)

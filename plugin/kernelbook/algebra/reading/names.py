@@ -44,6 +44,7 @@ class Names:
     arguments: set[str] = field(default_factory=set)  # met only inside an unknown function
     families: list[Family] = field(default_factory=list)
     ranges: dict[str, tuple[Node, Node]] = field(default_factory=dict)
+    lists: set[tuple[Node, Node]] = field(default_factory=set)  # the ends of each `x_1, …, x_n`
     abbreviations: dict[str, Definition] = field(default_factory=dict)
     sequences: dict[tuple[str, int], Definition] = field(default_factory=dict)
     functions: dict[str, tuple[Definition, ...]] = field(default_factory=dict)

@@ -1,5 +1,6 @@
 """What a name in a formula refers to."""
 
+import re
 from typing import TYPE_CHECKING
 
 from kernelbook.algebra.context import GENERIC
@@ -9,7 +10,7 @@ from kernelbook.algebra.reading.cursor import Cursor
 from kernelbook.algebra.reading.names import INDEX_LETTERS, Definition, Family, Slot, stem
 from kernelbook.algebra.reading.statements import has_relation, split
 from kernelbook.algebra.reading.tokens import Token, Unreadable, spelling
-from kernelbook.algebra.tree import ONE, PI, Node, exp, indicator, substitute, sym
+from kernelbook.algebra.tree import ONE, PI, Node, applied, exp, indicator, sym
 
 if TYPE_CHECKING:
     from kernelbook.algebra.reading.expressions import Reader
@@ -78,8 +79,8 @@ def reference(reader: "Reader", token: Token, cursor: Cursor) -> Node:
     if token.text in words.INDICATORS and (found := _indicator(reader, cursor)):
         return found
     name = Name(token, cursor)
-    if applied := _application(reader, name, cursor):
-        return applied
+    if call := _application(reader, name, cursor):
+        return call
     following = cursor.peek()
     defined = reader.names.abbreviations.get(name.spelling)
     if following.text == "^":
@@ -186,7 +187,7 @@ def _expand(reader: "Reader", definition: Definition, changes: dict[Node, Node])
     reader.sources.update(dict.fromkeys(definition.sources))
     # An abbreviation that holds `x_i` follows the `i` of the sum that it stands in.
     captured = {sym(GENERIC + letter): sym(letter) for letter in reader.indices}
-    return substitute(definition.body, captured | changes)
+    return applied(definition.body, captured | changes)
 
 
 def arguments(group: Token) -> tuple[list[list[Token]], str]:
@@ -194,7 +195,27 @@ def arguments(group: Token) -> tuple[list[list[Token]], str]:
     tokens = group.args[0]
     paired = sum(token.text == "|" for token in tokens) % 2 == 0
     runs, signs = split(tokens, (",", ";") if paired else (",", ";", "|"))
+    while r"\ldots" in (texts := [spelling(run) for run in runs])[1:-1]:
+        dots = texts.index(r"\ldots", 1)
+        first, comma = list_start(runs, dots), signs[dots]
+        if any(sign.text != "," for sign in signs[first : dots + 1]):
+            raise Unreadable("only commas may stand inside a list", comma)
+        runs[first : dots + 2] = [[*runs[first], comma, *runs[dots], comma, *runs[dots + 1]]]
+        del signs[first : dots + 1]
     return runs, "".join(sign.text for sign in signs)
+
+
+def list_start(runs: list[list[Token]], dots: int) -> int:
+    """The place of `x_1` in `a, x_1, x_2, \\ldots, x_n`."""
+    first, last = whole_name(runs[dots - 1]), whole_name(runs[dots + 1])
+    if not (first and last and first.script and last.script and first.base == last.base):
+        raise Unreadable(r"write a list as `x_1, \ldots, x_n`", runs[dots][0])
+    place = dots - 1
+    while place and spelling(runs[place]) == re.sub(
+        r"\d$", lambda digit: str(int(digit[0]) + 1), spelling(runs[place - 1])
+    ):
+        place -= 1
+    return place
 
 
 def _application(reader: "Reader", name: Name, cursor: Cursor) -> Node | None:
@@ -309,8 +330,8 @@ def _fit(reader: "Reader", slot: Slot, run: list[Token], by_letter: bool, others
 def _fill(reader: "Reader", slot: Slot, run: list[Token], group: Token) -> Node:
     if slot.parameter is None:
         return label(run)
-    if slot.parameter.op == "sym" and reader.names.families_of(spelling(run)):
-        return sym(spelling(run)) if spelling(run) == slot.spelling else reader.read(run, group)
+    if spelling(run) == slot.spelling and slot.spelling in reader.names.arguments:
+        return sym(slot.spelling)
     return reader.read(split(run, "=")[0][-1] if slot.prefix else run, group)
 
 

@@ -30,6 +30,20 @@ def prose(token: Token) -> str:
     return token.text.removeprefix(r"\text{").removesuffix("}").strip(" ,.:~、。")
 
 
+def source_of(tokens: list[Token], source: str) -> str:
+    """The author's TeX of a run of tokens, without layout, fit to be typeset on its own."""
+    text = source[tokens[0].start : max(token.end for token in tokens)]
+    text = re.sub(r"(?<!\\)%.*", "", text)
+    if "cases}" not in text:
+        text = text.replace("\\\\", " ").replace("&", " ")
+    depth = 0
+    for character in text.replace(r"\{", "").replace(r"\}", ""):
+        depth += (character == "{") - (character == "}")
+        if depth < 0:
+            text, depth = "{" + text, 0
+    return " ".join((text + "}" * depth).split())
+
+
 def has_relation(tokens: list[Token]) -> bool:
     return any(token.text in words.RELATIONS for token in tokens)
 
@@ -41,7 +55,11 @@ def statements(tokens: list[Token]) -> list[list[Token]]:
     for place, token in enumerate(tokens):
         following = tokens[place + 1] if place + 1 < len(tokens) else None
         is_point = token.text == "." and following and not following.gap
-        if token.text in (",", ";", ".") and not is_point:
+        if token.text == "," and _groups_digits(tokens[place - 1 : place + 4]):
+            raise Unreadable("one number or two? Write `1{,}000`, or put a space here", token)
+        if token.text in (",", ";") and _is_conditioning(found[-1], tokens[place:]):
+            found[-1].append(token)
+        elif token.text in (",", ";", ".") and not is_point:
             if not (following and following.text in words.RELATIONS):
                 found.append([])
         elif prose(token) in words.CONJUNCTIONS or token.text in (r"\land", r"\wedge"):
@@ -52,6 +70,18 @@ def statements(tokens: list[Token]) -> list[list[Token]]:
             found[-1].append(token)
     found += [statement for reason in reasons for statement in statements(reason)]
     return [statement for statement in found if statement]
+
+
+def _groups_digits(around: list[Token]) -> bool:
+    """Whether the second token is the comma of `1,000`."""
+    digits = [token.kind == "digit" for token in around]
+    return digits[:5] == [True, False, True, True, True] and around[1].end == around[2].start
+
+
+def _is_conditioning(before: list[Token], after: list[Token]) -> bool:
+    """Whether this is inside the `\\mu \\mid x, y` that comes before a `\\sim`."""
+    relation = next((token.text for token in after if token.text in words.RELATIONS), "")
+    return relation == r"\sim" and not has_relation(before) and len(split(before, "|")[1]) == 1
 
 
 def _starts_anew(current: list[Token], tokens: list[Token], place: int) -> bool:

@@ -155,7 +155,10 @@ class Lexer:
         if text in words.TEXTS:
             return self._condition_in_text(token) or [self._text(token)]
         if text in words.WRAPPERS:
-            return self._next(token)
+            content = self._next(token)
+            if "cancel" in text and any(part.text in words.RELATIONS for part in content):
+                raise Unreadable(r"a relation that is struck out is not read; use `\neq`", token)
+            return content
         if text in (r"\overset", r"\underset", r"\stackrel"):
             return self._stacked(token)
         if text in (r"\underbrace", r"\overbrace"):

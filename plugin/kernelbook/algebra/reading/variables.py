@@ -59,6 +59,14 @@ def check_variable(reader: "Reader", name: str, at: Token) -> None:
         raise Unreadable(f"`{name}` is not a plain symbol; use one as the variable", at)
 
 
+def check_visible(reader: "Reader", body: Node, member: Node, at: Token) -> None:
+    """An unknown function of a whole family depends on each member, without showing it."""
+    names = reader.names
+    whole = {member.data, *(f.base for f in names.families if f.name == member.data)}
+    if any(node.op == "call" and node.free & whole - names.symbols for node in body.walk()):
+        raise Unreadable("how this unknown function varies is not known; `define` it", at)
+
+
 def member_of(reader: "Reader", tokens: list[Token]) -> Node | None:
     """The member of a family that a variable's name stands for, if it is no plain symbol."""
     name, names = references.whole_name(tokens), reader.names

@@ -19,6 +19,7 @@ from kernelbook.algebra.refuting.numbers import (
     Value,
     is_exact,
     precision,
+    rational,
     sign,
     widened,
 )
@@ -40,7 +41,7 @@ def integral(
 ) -> Value:
     """Piece by piece. `waves` says that the integrand oscillates, so its far tail shows nothing."""
     points: list[Value] = []
-    for point in sorted(breaks or [fmpq(0)] * (low is None and high is None), key=float):
+    for point in sorted(breaks or [fmpq(0)] * (low is None and high is None), key=rational):
         if not points or point - points[-1] > 0:
             points.append(point)
     total, directions = arb(0), set()
@@ -139,9 +140,12 @@ def _check_ends(f: Function, places: list[Function], finite: bool, waves: bool) 
             continue
         for bits in (_FAR, (40, 80, 120)):  # the second for an end that is not exactly known
             with suppress(Vague), precision(4 * _FAR[-1] if bits is _FAR else ctx.prec):
-                distances = [arb(2) ** (b if outward else -b) for b in bits]
-                masses = [f(place(distance)) * distance for distance in distances]
-                if direction := _persists(masses, bits is _FAR):
+                directions = set()
+                for stretch in range(8, 14 if waves else 9):  # a wave may rise thrice by chance
+                    distances = [arb(2) ** ((b if outward else -b) - 3) * stretch for b in bits]
+                    masses = [f(place(distance)) * distance for distance in distances]
+                    directions.add(_persists(masses, bits is _FAR))
+                if len(directions) == 1 and (direction := directions.pop()):
                     raise Undefined("integral", direction)
                 break
 
@@ -246,13 +250,13 @@ def _converged(values: list[Value]) -> Value:
     raise Unsettled
 
 
-def limit(f: Function, point: Function | None, side: int) -> Value:
-    """From one side of a point, or at ±∞ if there is none. Parities must agree."""
+def limit(f: Function, point: Function | None, side: int, whole: bool) -> Value:
+    """From one side of a point, or at ±∞ if there is none. Two sequences must agree."""
     with precision(6000):
         centre = None if point is None else point(0)
 
         def at(bits: int, shift: int) -> Value:
-            size = fmpq(2**bits + shift)
+            size = 2**bits + shift * (fmpq(1) if whole else fmpq(1367, 997))
             return f(size * -side if centre is None else centre + side / size)
 
         try:

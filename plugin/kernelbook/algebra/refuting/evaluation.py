@@ -41,6 +41,18 @@ def certain_sign(constant: Node) -> int:
     return 0
 
 
+def finest_digit(node: Node) -> int:
+    """How many decimal places it takes to notice every constant that is written."""
+    digits = max(map(finest_digit, node.args), default=0)
+    if node.op == "num":
+        digits = node.data.height_bits() * 3 // 10
+    elif node.op in ("pow", "exp", "gamma") and not node.free and not is_analytic(node):
+        with suppress(Vague, Undefined, ArithmeticError, ValueError), precision(64):
+            size = abs(arb(Evaluator(lambda name, args: arb.nan()).value(node)))
+            digits = max(digits, int(abs(float(size.log_base(10)))))
+    return digits
+
+
 class Evaluator:
     """`digits` is the accuracy asked of integrals and series, and `budget` the work allowed."""
 
@@ -68,6 +80,8 @@ class Evaluator:
             return self.bound[node.data]
         if node.free.isdisjoint(self.bound):
             if self.vanishing is not None and node == self.vanishing:
+                with suppress(Vague):
+                    self._compute(node)  # so that its values are among those read
                 return fmpq(0)
             key = node, ctx.prec
             if key not in self._memo:
@@ -177,7 +191,9 @@ class Evaluator:
                 total = tidy(total + term)
             return total
         start = self._whole(low)
-        last_break = max((float(x) for x in self._breaks(node, fmpq(start), None)), default=start)
+        last_break = max(
+            (float(arb(x)) for x in self._breaks(node, fmpq(start), None)), default=start
+        )
         term = self._smooth_function(node)
         return analysis.series(term, start, int(min(last_break, 1e9)), self.digits)
 
@@ -233,7 +249,7 @@ class Evaluator:
         if whole and node.args[0].has("sum", "prod"):
             return analysis.sequence_limit(self._smooth_function(node))
         exact_point = self.function("", end) if point is not None else None
-        return analysis.limit(self._smooth_function(node), exact_point, side)
+        return analysis.limit(self._smooth_function(node), exact_point, side, whole)
 
     def _lim(self, node: Node) -> Value:
         side = int(node.args[2].data)
@@ -261,6 +277,8 @@ class Evaluator:
             return analysis.slope(at, self.function("", point))
         # Differences of estimates are noise, so differentiate under the integral sign.
         at(self.value(point))
+        if body.has("cases", "floor"):  # a jump of the integrand is a kink of the integral
+            raise numbers.Unsettled
         try:
             return self.function(node.data, derivative(body, node.data))(self.value(point))
         except (NoDerivative, Undefined):

@@ -152,7 +152,7 @@ def _asin(x: Value) -> Value:
 
 
 def _floor(x: Value) -> Value:
-    whole = x.floor() if is_exact(x) else x.floor().unique_fmpz()
+    whole = x.floor() if is_exact(x) else integer(x.floor())
     if whole is None:
         raise Vague
     return fmpq(whole)
@@ -206,6 +206,10 @@ def rational(value: Value) -> Value:
     if abs(exponent) > MAX_EXACT_BITS:
         raise Vague
     return fmpq(mantissa) * fmpq(2) ** int(exponent)
+
+
+def rounded_to(value: Value, denominator: int) -> Value:
+    return fmpq((rational(value) * denominator + fmpq(1, 2)).floor(), denominator)
 
 
 def widened(value: Value, error: Value) -> Value:

@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from itertools import count, islice
-from random import Random
+from itertools import count, cycle, islice
 from typing import Literal
 
 from flint import arb, fmpq
 
 from kernelbook.algebra.context import Context, Relation
-from kernelbook.algebra.refuting.evaluation import is_analytic
+from kernelbook.algebra.refuting.evaluation import finest_digit, is_analytic
 from kernelbook.algebra.refuting.numbers import (
     Undefined,
     Unsettled,
@@ -20,9 +19,10 @@ from kernelbook.algebra.refuting.numbers import (
     Value,
     precision,
     rational,
+    rounded_to,
     sign,
 )
-from kernelbook.algebra.refuting.roots import critical_parts, factors_of, spread
+from kernelbook.algebra.refuting.roots import critical_parts, factors_of
 from kernelbook.algebra.refuting.sampling import (
     EXTREME,
     MODERATE,
@@ -32,6 +32,7 @@ from kernelbook.algebra.refuting.sampling import (
     Point,
     Rejected,
     Space,
+    sweep,
     zeros,
 )
 from kernelbook.algebra.tree import Node, infinite
@@ -66,6 +67,7 @@ class Refuter:
         self._tally: Counter[Outcome] = Counter()
         self._seen: set[frozenset[tuple[Key, str]]] = set()
         self._digits, self._budget, self._bits = 12, 30_000, 256
+        self._finest = 0
         self._margin: Value | None = None
 
     @property
@@ -92,18 +94,25 @@ class Refuter:
     def search(self) -> Counterexample | None:
         self._tally.clear()
         self._seen.clear()
-        self._digits, self._budget, self._bits = 32, 400_000, 384 if self.estimates else 1024
-        if not self._both.free and not self.estimates:
-            self._bits = 16_384
-        rounds = 8 if self.estimates else 40
-        found = self._first(self._draws(MODERATE * rounds, 100)) or self._first(
-            self._at_roots(1 if self.estimates else 3, poles=False)
-        )
-        if found or self.estimates:
-            return found or self._first(self._draws([("landmark", "simple")] * 10, 1000))
+        self._finest = finest_digit(self._both) + 8
+        if self.estimates:
+            return self._search_estimates()
+        self._digits, self._budget = 32, 400_000
+        self._bits = max(1024 if self._both.free else 16_384, 4 * min(self._finest, 12_000))
+        found = self._first(self._draws(MODERATE * 40, 100))
+        found = found or self._first(self._at_roots(3, poles=False))
         self._budget = 40_000
-        found = self._first(self._draws(EXTREME * rounds, 1000), lenient=True)
+        found = found or self._first(self._draws(EXTREME * 40, 1000), lenient=True)
         return found or self._first(self._sweeps(), lenient=True) or self._descend()
+
+    def _search_estimates(self) -> Counterexample | None:
+        self._digits, self._budget = max(32, min(self._finest, 60) + 4), 400_000
+        self._bits = 12 * self._digits
+        found = self._first(self._draws(MODERATE * 8, 100))
+        found = found or self._first(self._at_roots(1, poles=False))
+        found = found or self._first(self._draws([("landmark", "simple")] * 10, 1000))
+        self._digits, self._budget, self._finest = 12, 30_000, 0
+        return found or self._first(self._sweeps(), lenient=True)
 
     def _draws(self, styles: list[tuple[str, ...]], seed: int) -> Iterator[Point]:
         """One point for each style, with more tries where the assumptions are hard to meet."""
@@ -144,7 +153,8 @@ class Refuter:
         self, base: Point, key: Key, part: Node, factored: Node, essential: bool
     ) -> Iterator[Point]:
         factors = factors_of(factored) if factored != part else [part]
-        for zero, hidden in zeros(base, key, part, factors, scan=essential):
+        scan = essential or not (self.estimates or part.has("sum", "prod", "diff"))
+        for zero, hidden in zeros(base, key, part, factors, scan=scan):
             point = base.changed({key: zero})
             point.vanishing = part if hidden else None
             yield point
@@ -154,38 +164,35 @@ class Refuter:
 
     def _sweeps(self) -> Iterator[Point]:
         """One value at a time: through the small numbers, the magnitudes, and the other values."""
-        for base in islice(self._bases(1), 2):
+        for base in islice(self._bases(1), 1 if self.estimates else 2):
             scalars = [key for key in base.values if not key[1]]
             for key in scalars:
-                low, high = self._space.fixed_bounds(key[0])
-                if self._space.context.is_integer(key[0]):
-                    values = [fmpq(n) for n in range(-6, 65)]
-                else:
-                    values = [spread(low, high, fmpq(k, 61)) for k in range(1, 61)]
-                    ends = ((low or fmpq(0), 1), (high or fmpq(0), -1))
-                    values += [
-                        end + side * fmpq(10) ** k for end, side in ends for k in range(-20, 21)
-                    ]
+                whole = self._space.context.is_integer(key[0])
+                values = sweep(self._both, *self._space.fixed_bounds(key[0]), whole)
                 values += [base.values[other] for other in scalars]
                 yield from (base.changed({key: value}) for value in values)
 
     def _descend(self) -> Counterexample | None:
-        """Walk towards where an inequality is tightest."""
+        """Walk towards where an inequality is tightest, in steps that shrink as it is neared."""
         if self._relation.sign not in ("<", "<=", ">", ">=", "approx"):
             return None
-        random = Random(0)
         for point in islice(self._bases(4), 4):
             self._judge(point)
-            best = self._margin
-            for _ in range(150 if point.values else 0):
-                key = random.choice(list(point.values))
-                step = fmpq(random.randrange(-9, 10), 10 ** random.randrange(5))
-                moved = point.changed({key: point.values[key] + step})
+            best, steps = self._margin, dict.fromkeys(list(point.values)[:6], fmpq(1))
+            for key in islice(cycle(steps), min(100 * len(steps), 300)):
+                moved = point.changed({key: point.values[key] + steps[key]})
                 outcome = self._judge(moved)
                 if isinstance(outcome, Counterexample):
                     return outcome
                 if outcome == "agrees" and (best is None or self._margin < best):
                     point, best = moved, self._margin
+                    steps[key] *= 2
+                else:
+                    steps[key] /= -2
+            for scale in (1, 10, 100):  # the tightest place may be a round one, and touch
+                rounded = {key: rounded_to(point.values[key], scale) for key in steps}
+                if isinstance(outcome := self._judge(point.changed(rounded)), Counterexample):
+                    return outcome
         return None
 
     def _first(self, points: Iterator[Point], *, lenient: bool = False) -> Counterexample | None:
@@ -208,7 +215,11 @@ class Refuter:
         """An estimate must give the same answer again with far more nodes."""
         settings = self._digits, self._budget, self._bits
         if self.estimates:
-            self._digits, self._budget, self._bits = self._digits + 14, 1_000_000, 448
+            self._digits, self._budget, self._bits = (
+                self._digits + 14,
+                1_000_000,
+                max(448, self._bits + 64),
+            )
         outcome = self._judge(point)
         self._digits, self._budget, self._bits = settings
         return outcome if isinstance(outcome, Counterexample) else None
@@ -228,7 +239,7 @@ class Refuter:
         return found
 
     def _judge(self, point: Point) -> Counterexample | Outcome:
-        for bits in (self._bits,) if self.estimates else (self._bits, min(8 * self._bits, 20_000)):
+        for bits in (self._bits,) if self.estimates else (self._bits, min(8 * self._bits, 50_000)):
             try:
                 with precision(bits):
                     return self._compare(point) or "agrees"
@@ -276,6 +287,8 @@ class Refuter:
         scale = abs(arb(left)) + abs(arb(right))
         self._margin = abs(arb(gap)).mid() / (scale.mid() + 1)
         found = self._sign(gap, scale)
+        if found and relation.tolerance is None and abs(gap) * 10**70 < scale:
+            here.gap = gap
         if found is None and relation.tolerance is None:  # cancellation may hide a tiny gap
             with suppress(Vague, Undefined):
                 if (exact := self._simplify(difference)) != difference and not is_analytic(exact):
@@ -289,8 +302,8 @@ class Refuter:
         """None for a gap that is zero to high precision."""
         with suppress(Vague):
             return sign(gap)
-        rough = is_analytic(self._both)
-        tolerance = arb(10) ** (-(self._digits * 5 // 8) if rough else -50)
+        digits = min(self._digits * 5 // 8, 20) if is_analytic(self._both) else 50
+        tolerance = arb(10) ** -max(digits, self._finest)
         if abs(gap) < scale * tolerance or abs(gap) < tolerance:
             return None
         raise Vague

@@ -14,6 +14,7 @@ from kernelbook.algebra.refuting.numbers import (
     is_exact,
     power,
     rational,
+    rounded_to,
     sign,
 )
 from kernelbook.algebra.tree import BINDERS, PI, Node
@@ -138,7 +139,7 @@ def _refine(function: Callable[[Value], Value], left: Value, right: Value, befor
     if not abs(function(left)) < arb(start) / 10**9:
         raise Vague  # a jump or a pole
     for denominator in (1, 2, 3, 4, 5, 10, 100):
-        simple = fmpq((left * denominator + fmpq(1, 2)).floor(), denominator)
+        simple = rounded_to(left, denominator)
         if abs(simple - left) < fmpq(1, 10**20) and is_exact(y := function(simple)) and not y:
             return simple
     return arb(left).union(arb(right))

@@ -18,9 +18,10 @@ from kernelbook.algebra.refuting.numbers import (
     is_exact,
     precision,
     rational,
+    rounded_to,
 )
 from kernelbook.algebra.refuting.roots import roots, spread
-from kernelbook.algebra.tree import Node
+from kernelbook.algebra.tree import BINDERS, Node
 
 Key = tuple[str, tuple[Value, ...]]  # a name, and the indices or arguments
 SIMPLE = [fmpq(*pair) for pair in ((1, 1), (2, 1), (1, 2), (3, 1), (0, 1), (-1, 1), (1, 4))]
@@ -52,7 +53,7 @@ class Chooser:
         for attempt in range(_TRIES):
             style = self._random.choice(self._styles) if attempt < _TRIES // 2 else "plain"
             value = self._propose(style, low, high, whole)
-            yield fmpq((value + fmpq(1, 2)).floor()) if whole else value
+            yield rounded_to(value, 1) if whole else value
 
     def shuffle(self, values: list[Value]) -> None:
         self._random.shuffle(values)
@@ -79,6 +80,24 @@ class Chooser:
         return end + side * (
             fmpq(random.randrange(9)) if whole else fmpq(random.randrange(3, 45), 10)
         )
+
+
+def sweep(claim: Node, low: Value | None, high: Value | None, whole: bool) -> list[Value]:
+    """Values for one name, from next to the ends of its range to far out; fewer if each is dear."""
+    if is_analytic(claim, ("int", "lim", "ends")):
+        values, exponents = [], [2, 3, -2, -3, -6]
+    elif whole:
+        values = [fmpq(n) for n in range(-6, 65 if claim.has(*BINDERS) else 1000)]
+        values += [fmpq(n) for n in (101, 300, 2999)]
+        exponents = [*range(2, 21), 100, 1000]
+    else:
+        values = [spread(low, high, fmpq(k, 61)) for k in range(1, 61)]
+        exponents = [*range(-20, 21), -100, 100, -1000, 1000]
+    sizes = [fmpq(10) ** k for k in exponents]
+    if values and not whole and not claim.has("diff"):
+        sizes += [arb(2) ** (side * 2**40) for side in (1, -1)]
+    ends = (low or fmpq(0), 1), (high or fmpq(0), -1)
+    return values + [end + side * size for size in sizes for end, side in ends]
 
 
 class Point:
