@@ -38,6 +38,14 @@ def test_a_condition_on_a_member_holds_for_the_family_unless_its_index_has_a_val
     assert check(*sides, given=[y[n] > 0]).verdict == "refuted"
 
 
+def test_reversed_limits_mean_what_they_do_in_sympy():
+    m = sp.Symbol("m", integer=True)
+    squares, doubling = sp.Sum(i**2, (i, 1, m)), sp.Product(2, (i, 1, m))
+    assert check(squares, ">=", 0).verdict == "refuted"
+    assert check(squares, ">=", 0, given=[m >= 0]).verdict == "proved"
+    assert [check(e, "=", e.doit()).verdict for e in (squares, doubling)] == ["proved"] * 2
+
+
 def test_symbols_with_one_name_stay_apart():
     assert check(sp.Symbol("a", real=True), ">", 0, given=[a > 1]).verdict == "refuted"
     assert check(sp.Dummy("u"), "=", sp.Dummy("u")).verdict == "refuted"

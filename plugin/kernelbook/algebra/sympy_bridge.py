@@ -85,8 +85,13 @@ def from_sympy(expr: Any, name: Callable[[Any], str]) -> Node:
     if expr.func in _BINDERS and all(len(limits) == 3 for limits in expr.limits):
         body = from_sympy(expr.function, name)
         for limits in expr.limits:
-            variable, *ends = (from_sympy(part, name) for part in limits)
-            body = Node(_BINDERS[expr.func], body, *ends, data=variable.data)
+            variable, low, high = (from_sympy(part, name) for part in limits)
+            term, body = body, Node(_BINDERS[expr.func], body, low, high, data=variable.data)
+            count = limits[2] - limits[1] + 1
+            if body.op != "int" and not count.is_extended_nonnegative and not count.has(sp.oo):
+                # In SymPy, limits in the wrong order take away the terms between them.
+                between = body.with_args(term, high + 1, low - 1)
+                body = body - between if body.op == "sum" else body / between
         return body
     if isinstance(expr, sp.Derivative) and all(v.is_Symbol for v in expr.variables):
         body = from_sympy(expr.expr, name)
