@@ -113,7 +113,7 @@ def test_an_error_points_at_its_token_and_later_blocks_still_run():
         ("assume", r"c \in \mathbb{Z}, \quad 0 < c < 1", "contradict"),
         ("assume", r"c^2 < 0", "contradict"),
         ("assume", r"c_i > 0, \quad c_i < 0", "satisfy|contradict"),
-        ("assume", r"c \in \mathbb{N}", "does it hold 0"),
+        ("assume", r"c \in \mathbb{N}", "includes 0; write .*N}_0.*N}_+"),
         ("assume", r"0 < c, u < 1", "both bounds"),
         ("define", r"c = 1, \quad c = 2", "already has a meaning"),
         ("define", r"c = 1, \quad a = 2", "already has a meaning"),

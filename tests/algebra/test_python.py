@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 import threading
@@ -46,6 +47,21 @@ def test_reversed_limits_mean_what_they_do_in_sympy():
     assert [check(e, "=", e.doit()).verdict for e in (squares, doubling)] == ["proved"] * 2
 
 
+@pytest.mark.parametrize(
+    ("claim", "words"),
+    [
+        ("k(1) = k(2)", r"at k\(1\) = .*, k\(2\) = "),
+        (r"p(1 \mid 2) = p(2 \mid 2)", r"at p\(x=1\|y=2\) = "),
+        ("1/2 = 1/8", "is 1/2, the right side 1/8$"),
+        ("1/2 = e", "is 0.5, the right side 2.7183$"),
+    ],
+)
+def test_counterexamples_read_plainly(claim, words):
+    checker = Checker()
+    checker.assume(r"k(w) > 0, \quad p(x \mid y) > 0")
+    assert re.search(words, checker.check(claim).message)
+
+
 def test_symbols_with_one_name_stay_apart():
     assert check(sp.Symbol("a", real=True), ">", 0, given=[a > 1]).verdict == "refuted"
     assert check(sp.Dummy("u"), "=", sp.Dummy("u")).verdict == "refuted"
@@ -86,6 +102,8 @@ def test_refusals(arguments, options, words):
         (1 - p, "1 - p"),
         (sp.beta(a, b) / sp.gamma(a), r"\frac{B(a, b)}{\Gamma(a)}"),
         (a + total, r"a + \sum_{i=1}^{n} x_{i}"),
+        (total + 1, r"1 + \sum_{i=1}^{n} x_{i}"),
+        (a + total - 1, r"a - 1 + \sum_{i=1}^{n} x_{i}"),
         (lam ** (-n / 2), r"\lambda^{-n/2}"),
     ],
 )

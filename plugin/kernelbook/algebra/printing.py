@@ -19,6 +19,12 @@ def _bracket(inner: str) -> str:
     return rf"\left({inner}\right)" if tall else f"({inner})"
 
 
+def _is_open(term: Any) -> bool:
+    """Whether the term ends in a sum or product, which would seem to take in the next term."""
+    factors = sp.Mul.make_args(term)
+    return sp.fraction(term)[1] == 1 and any(isinstance(f, (sp.Sum, sp.Product)) for f in factors)
+
+
 def _factor_rank(factor: Any) -> int:
     """Numbers, letters, functions, powers, exponentials, and last whatever reaches rightwards."""
     base, exponent = factor.as_base_exp()
@@ -47,7 +53,7 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
     def _print_Add(self, expr: Any, order: Any = None) -> str:
         terms = sorted(
             expr.as_ordered_terms(),
-            key=lambda term: (term.could_extract_minus_sign(), term.is_Number, term.has(*_BIG)),
+            key=lambda term: (_is_open(term), term.could_extract_minus_sign(), term.is_Number),
         )
         text = ""
         for term in terms:

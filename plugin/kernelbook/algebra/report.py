@@ -5,6 +5,7 @@ import re
 from flint import arb
 
 from kernelbook.algebra.context import GENERIC, Step
+from kernelbook.algebra.reading.references import is_overloaded
 from kernelbook.algebra.refuting.numbers import Undefined, Value, is_exact, precision
 from kernelbook.algebra.refuting.refuter import Counterexample
 from kernelbook.algebra.refuting.sampling import Key
@@ -32,8 +33,12 @@ _PURPOSES = {
 }
 
 
+def _is_short(value: Value) -> bool:
+    return bool(is_exact(value) and value.height_bits() < 24)
+
+
 def _number(value: Value, digits: int = 5) -> str:
-    if is_exact(value) and value.height_bits() < 24:
+    if _is_short(value):
         decimal = 10**6 % value.q == 0 and value.q > 4
         return format(float(value), ".10g") if decimal else str(value)
     with precision(4 * digits + 64):
@@ -46,11 +51,28 @@ def _typeset(number: str) -> str:
 
 
 def _pair(left: Value, right: Value) -> tuple[str, str]:
-    """With enough digits to tell the two apart."""
+    """In one form, and with enough digits to tell the two apart."""
+    if _is_short(left) and _is_short(right):
+        shown = _number(left), _number(right)
+        return (str(left), str(right)) if "/" in "".join(shown) else shown
     for digits in (5, 10, 20, 40, 80):
         if _number(arb(left), digits) != _number(arb(right), digits):
             break
-    return _number(left, digits), _number(right, digits)
+    return _number(arb(left), digits), _number(arb(right), digits)
+
+
+def _call(head: str, values: list[str]) -> str:
+    """`k(1)` for `k(w)`. Where the letters are part of the name they stay: `p(x = 1)`."""
+    name, _, inside = head[:-1].partition("(")
+    parts = re.split(r"([,;|])", inside)
+    if not head.endswith(")") or len(parts[::2]) != len(values):
+        return f"{head}|_{{({','.join(values)})}}"
+    named = is_overloaded(name, "".join(parts[1::2]))
+    parts[::2] = [
+        f"{slot.partition('=')[0]}={value}" if named or "=" in slot else value
+        for slot, value in zip(parts[::2], values, strict=True)
+    ]
+    return f"{name}({''.join(parts)})"
 
 
 def _name(key: Key) -> str:
@@ -59,7 +81,7 @@ def _name(key: Key) -> str:
     if not args:
         return name
     if name.endswith((")", "]")):
-        return name.replace("…", shown) if "…" in name else f"{name}|_{{({shown})}}"
+        return name.replace("…", shown) if "…" in name else _call(name, list(map(_number, args)))
     return f"{name.rpartition('_')[0]}_{shown if len(shown) == 1 else '{' + shown + '}'}"
 
 

@@ -123,7 +123,11 @@ def membership(reader: "Reader", subject: Node, tokens: list[Token]) -> Node:
         )
     letter, script = match[1] or match[2], match[3]
     if letter == "N" and not script:
-        raise Unreadable(r"does it hold 0? Write `\mathbb{N}_0` or `\mathbb{N}_+`", first)
+        raise Unreadable(
+            r"books differ on whether `\mathbb{N}` includes 0; write `\mathbb{N}_0` for "
+            r"0, 1, 2, … or `\mathbb{N}_+` for 1, 2, 3, …",
+            first,
+        )
     if letter != "N" and script in ("0", "1", r"\cdot"):
         raise Unreadable(r"books differ on this set; write an inequality or `\neq`", first)
     parts = [Node("real" if letter == "R" else "integer", subject)]
