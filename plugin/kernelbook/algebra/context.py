@@ -1,5 +1,6 @@
 """What is assumed, and what is claimed."""
 
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -56,17 +57,35 @@ class Context:
                 return replace(self, facts=facts)
             reached |= found
 
-    def moving(self, wrt: frozenset[str]) -> frozenset[str]:
-        """These variables, and those that an assumed equation makes change with them."""
-        equations = []
+    def dependents(self, variables: frozenset[str]) -> frozenset[str]:
+        """The names that an assumed equation, such as `s = x + y`, gives in terms of these."""
+        found = set()
+        for equation in self._equations():
+            name, formula = equation.args[:: -1 if equation.args[0].op == "call" else 1]
+            own = {free.removeprefix(GENERIC) for free in name.free}
+            if (name.op == "sym" or is_any_member(name)) and formula.free & variables - own:
+                found.add(name.data)
+        found -= variables
+        return self.dependents(variables | found) | found if found else frozenset()
+
+    def _equations(self) -> Iterator[Node]:
         for fact in self.facts:
             guarded = fact.condition.op == "or" and fact.patterns
             equation = fact.condition.args[-1] if guarded else fact.condition
-            if equation.op == "=" and not equation.has("call"):
+            if equation.op == "=":
+                yield equation
+
+    def moving(self, wrt: frozenset[str]) -> frozenset[str]:
+        """These variables, and those that an assumed equation makes change with them."""
+        equations = []
+        wrt |= self.dependents(wrt)
+        for equation in self._equations():
+            if not equation.has("call"):
                 families = {node.data for node in equation.walk() if node.op == "item"}
                 if not (families & wrt and equation.has("sum", "prod")):  # that leaves them room
                     equations.append(families | outside_indices(equation))
         while True:
+            wrt |= self.dependents(wrt)
             binding = [names for names in equations if names & wrt]
             names = {name for names in binding for name in names if name[0] != GENERIC}
             if len(names & wrt) > len(binding) or names <= wrt:
@@ -78,6 +97,11 @@ class Context:
                     "add those that change with it to `wrt`"
                 )
             wrt |= names
+
+    def binding(self, variables: Collection[str], whole: Collection[str]) -> "Context":
+        """Inside a binder, where what is assumed of a name does not apply to its namesake."""
+        facts = [fact for fact in self.facts if fact.condition.free.isdisjoint(variables)]
+        return replace(self, facts=facts, integers=self.integers - {*variables} | {*whole})
 
     def given(self, *conditions: Node) -> "Context":
         return replace(self, facts=[*self.facts, *map(Fact, conditions)])

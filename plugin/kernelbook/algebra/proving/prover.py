@@ -7,6 +7,7 @@ from functools import partial
 
 from kernelbook.algebra import tree
 from kernelbook.algebra.context import Context, Relation
+from kernelbook.algebra.deadline import OutOfTime, time_limit
 from kernelbook.algebra.proving import (
     elementary,
     forms,
@@ -253,6 +254,13 @@ class Prover:
                 self._comparison(compare(constant, ">", tree.ZERO))
                 return self._comparison(compare(left, "=", constant * right))
         raise Stuck
+
+
+def proves(context: Context, relation: Relation) -> bool:
+    """A quick try, for the small questions that reading raises."""
+    with suppress(OutOfTime), time_limit(1):
+        return Prover(context.about(relation.free)).prove(relation)
+    return False
 
 
 def _same_ratio(scope: Scope, sides: list[tuple[Form, Form]]) -> bool:

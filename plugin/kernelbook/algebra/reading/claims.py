@@ -5,11 +5,12 @@ from dataclasses import replace
 from typing import Any, Protocol
 
 from kernelbook.algebra.context import Context, Relation, Step
-from kernelbook.algebra.reading import references
+from kernelbook.algebra.reading import conditions, references
 from kernelbook.algebra.reading import vocabulary as words
 from kernelbook.algebra.reading.expressions import Reach, Reader
+from kernelbook.algebra.reading.lists import within_lists
 from kernelbook.algebra.reading.names import Names
-from kernelbook.algebra.reading.statements import source_of, split, statements
+from kernelbook.algebra.reading.statements import is_qualifier, source_of, split, statements
 from kernelbook.algebra.reading.tokens import Lexer, Token, Unreadable, spelling
 from kernelbook.algebra.tree import (
     BINDERS,
@@ -48,7 +49,9 @@ class ClaimReader:
         lexer = Lexer(source)
         found: list[Step] = []
         number = 0
-        for statement in [*statements(lexer.tokens), *lexer.asides]:
+        written = statements(lexer.tokens)
+        conditions.check_shared_bounds(written)
+        for statement in [*written, *lexer.asides]:
             runs, signs = split(statement, words.RELATIONS - {r"\in"})
             if not signs:
                 raise Unreadable(r"there is no relation to check here, such as `=`", statement[0])
@@ -61,13 +64,22 @@ class ClaimReader:
                 number += 1
                 text = source_of([*left, sign, *right], source)
                 offset = source.count("\n", 0, sign.start)
-                found += [
-                    self._unindexed(step)._replace(number=number, text=text, offset=offset)
-                    for step in self._link(left, sign, right, opens=not place)
-                ]
+                for link in self._link(left, sign, right, opens=not place):
+                    if is_qualifier(statement, lexer.tokens):
+                        self._check_assumed(link.relation, sign)
+                    step = self._unindexed(within_lists(link, self.reader.names))
+                    found.append(step._replace(number=number, text=text, offset=offset))
         if not found:
             raise KernelbookError("there is nothing to check; write a relation, such as `a = b`")
         return found
+
+    def _check_assumed(self, qualifier: Relation, at: Token) -> None:
+        """A step shown under `a > 2` must not be displayed as holding for `a > 1`."""
+        ranged = any(side.op == "sym" for side in (qualifier.left, qualifier.right))
+        if ranged and qualifier.sign in ("<", "<=", ">", ">=", "!="):
+            condition = compare(*qualifier[:3])
+            if condition not in (TRUE, *(fact.condition for fact in self._context.facts)):
+                raise Unreadable("this condition is not an assumption; `assume` it as it is", at)
 
     def _unindexed(self, step: Step) -> Step:
         """The range of an index that only runs in sums must not rule out that they are empty."""

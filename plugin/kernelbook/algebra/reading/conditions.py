@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
+from kernelbook.algebra.reading import references
 from kernelbook.algebra.reading import vocabulary as words
 from kernelbook.algebra.reading.statements import prose, split
 from kernelbook.algebra.reading.tokens import Token, Unreadable, spelling
@@ -45,7 +46,21 @@ def condition(reader: "Reader", tokens: list[Token], around: Token) -> Node:
         subject, _, first = _around(runs[0], "=", around)
         listed = span(reader, [first, *runs[1:]], around)
         return _within(reader.read(subject, around), listed)
+    check_shared_bounds(runs)
     return joined("and", [_chain(reader, run, around) for run in runs])
+
+
+def check_shared_bounds(runs: list[list[Token]]) -> None:
+    """`0 < a, b < 1` has two readings."""
+    for pair in pairwise(filter(None, runs)):
+        (first, signs), (second, more) = (split(run, ("<", "<=")) for run in pair)
+        if len(signs) == len(more) == 1 and not pair[1][0].gap.strip(","):
+            names = [bool(references.whole_name(side)) for side in (*first, second[0])]
+            if names == [False, True, True]:
+                raise Unreadable(
+                    r"do both bounds hold for both? Write each in full, with `\quad` between",
+                    pair[1][0],
+                )
 
 
 def _around(tokens: list[Token], sign: str, at: Token) -> tuple[list[Token], Token, list[Token]]:
@@ -88,8 +103,17 @@ def span(reader: "Reader", runs: list[list[Token]], around: Token) -> Span:
         expected = str(int(first) + step) if re.fullmatch(r"-?\d+", first) else f"{first}+{step}"
         if text != expected:
             raise Unreadable("a range goes up in steps of 1", around)
+    for step, text in enumerate(reversed(texts[dots + 1 : -1]), 1):
+        if text != (str(int(texts[-1]) - step) if texts[-1].isdigit() else f"{texts[-1]}-{step}"):
+            raise Unreadable("a range goes up in steps of 1", around)
+    low = reader.read(runs[0], around)
     high = reader.read(runs[-1], around) if dots + 1 < len(runs) else INF
-    return Span(reader.read(runs[0], around), high)
+    fractional = low.has("pow") and ("/" in first or "frac" in first)
+    if low.op == high.op == "num":
+        fractional = (high.data - low.data).q != 1
+    if fractional or (low.free and high in (ZERO, ONE) and first[0] != "-"):
+        raise Unreadable("a range goes up in steps of 1", around)
+    return Span(low, high)
 
 
 def _within(subject: Node, listed: Span) -> Node:

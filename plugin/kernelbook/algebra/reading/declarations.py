@@ -1,17 +1,24 @@
 """`assume`: the names that a page may use, and what holds of them."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 from kernelbook.algebra.context import GENERIC, Fact, is_any_member
 from kernelbook.algebra.reading import conditions, references
 from kernelbook.algebra.reading import vocabulary as words
 from kernelbook.algebra.reading.definitions import function_head, slots_of
 from kernelbook.algebra.reading.expressions import Reader
-from kernelbook.algebra.reading.names import INDEX_LETTERS, Definition, Names
-from kernelbook.algebra.reading.references import is_overloaded, whole_name
-from kernelbook.algebra.reading.statements import has_relation, source_of, split, statements
+from kernelbook.algebra.reading.names import INDEX_LETTERS, Definition, Listed, Names
+from kernelbook.algebra.reading.references import is_overloaded
+from kernelbook.algebra.reading.statements import (
+    has_relation,
+    is_qualifier,
+    source_of,
+    split,
+    statements,
+)
 from kernelbook.algebra.reading.tokens import Lexer, Token, Unreadable, spelling
-from kernelbook.algebra.reading.variables import bounds
+from kernelbook.algebra.reading.variables import bounds, flatten
 from kernelbook.algebra.tree import (
     INF,
     Node,
@@ -25,7 +32,13 @@ from kernelbook.algebra.tree import (
 
 
 def assume(names: Names, source: str) -> None:
-    pending = [part for whole in statements(Lexer(source).tokens) for part in _range_first(whole)]
+    tokens = Lexer(source).tokens
+    written = statements(tokens)
+    for statement, following in pairwise(written):
+        if is_qualifier(following, tokens):
+            _check_unrestricted(statement, following)
+    pending = [part for whole in written for part in _range_first(whole)]
+    conditions.check_shared_bounds(pending)
     while pending:
         subjects = []
         while pending and not has_relation(pending[0]):
@@ -33,7 +46,7 @@ def assume(names: Names, source: str) -> None:
         if not pending:
             raise Unreadable("expected a condition on this, such as `> 0`", subjects[0][0])
         statement = pending.pop(0)
-        _check_shared_bounds(statement, pending)
+        _check_stray_values(subjects, statement, opens=bool(subjects) and subjects[0] == written[0])
         statement = _with_listed_values(statement, pending)
         tex = source_of([*(subjects[0] if subjects else []), *statement], source)
         if statement[0].text == r"\forall":
@@ -46,18 +59,34 @@ def _range_first(statement: list[Token]) -> list[list[Token]]:
     """`x_i > 0 \\quad (i = 1, \\ldots, n)` is two statements."""
     *condition, last = statement
     if last.text == "()" and last.gap and has_relation(condition) and has_relation(last.args[0]):
+        _check_unrestricted(condition, last.args[0])
         return [*statements(last.args[0]), condition]
     return [statement]
 
 
-def _check_shared_bounds(statement: list[Token], pending: list[list[Token]]) -> None:
-    if pending and "q" not in pending[0][0].gap and "/" not in pending[0][0].gap:
-        (first, signs), (second, more) = (split(s, ("<", "<=")) for s in (statement, pending[0]))
-        if len(signs) == len(more) == 1 and not whole_name(first[0]) and not whole_name(second[1]):
+def _check_stray_values(
+    subjects: list[list[Token]], statement: list[Token], *, opens: bool
+) -> None:
+    """The `1` of `x = 0, 1, \\quad a > 0` belongs to what is before it, and is not a subject."""
+    gaps = [bool(run[0].gap.strip(",")) for run in (*subjects, statement)]
+    for place, subject in enumerate(subjects):
+        lettered = any(t.kind == "name" or t.text == r"\ldots" for t in flatten(subject))
+        if not lettered or not (opens or place or gaps[0] or not gaps[1]):
             raise Unreadable(
-                r"do both bounds hold for both? Write each in full, with `\quad` between",
-                pending[0][0],
+                r"which condition does this belong to? List values as `\in \{0, 1\}`", subject[0]
             )
+
+
+def _check_unrestricted(statement: list[Token], qualifier: list[Token]) -> None:
+    """`f(x) > 0 \\quad (x > 0)` would be taken for every argument."""
+    heads = filter(None, map(function_head, split(statement, words.RELATIONS)[0]))
+    arguments = {spelling(run) for _, group in heads for run in references.arguments(group)[0]}
+    sides, signs = split(qualifier, words.COMPARISONS - {"="})
+    if signs and not arguments.isdisjoint(map(spelling, sides)):
+        raise Unreadable(
+            "a condition on a function holds for all its arguments; drop this restriction",
+            qualifier[0],
+        )
 
 
 def _with_listed_values(statement: list[Token], pending: list[list[Token]]) -> list[Token]:
@@ -89,6 +118,8 @@ def _assume_of_each(
     _assume_of_each(names, subjects[:start], predicate, tex)
     scripts = [next(token for token in run if token.text == "_") for run in (subjects[start], last)]
     low, high = (Reader(names, declaring=True).argument(script) for script in scripts)
+    if low.free and not high.free:
+        raise Unreadable(r"write a list upwards, as `x_1, \ldots, x_n`", subjects[start][0])
     if high.op == "sym" and high.data not in names.context.integers:
         names.context.integers.add(high.data)
         names.context.facts.append(Fact(compare(low - 1, "<=", high), tex))
@@ -125,8 +156,12 @@ def _assume(
         if part.op == "integer" and whole:
             names.context.integers.add(subject.data)
         fact = _per_index(names, _per_argument(names, part, patterns), tokens[0])
-        if listed and len(fact.free) > 2:  # `x_1, \ldots, x_n < θ` says nothing of the next one
-            fact = Node("or", *_beyond(sym(GENERIC + "i"), *listed), fact)
+        if listed:  # `x_1, \ldots, x_n < θ` says nothing of the next one
+            guarded = Node("or", *_beyond(sym(GENERIC + "i"), *listed), fact)
+            if len(fact.free) > 2:
+                fact = guarded
+            elif part.op not in ("real", "integer"):
+                names.listed[Fact(fact, tex)] = Listed(*listed, Fact(guarded, tex))
         names.context.facts.append(Fact(fact, tex))
     for name in {name for part in parts for name in part.free} & names.context.integers:
         _note_range(names, name, parts)
@@ -138,6 +173,11 @@ def _note_range(names: Names, name: str, parts: list[Node]) -> None:
     between = len(parts) == 2 and low.op != "mul" and high.op != "inf"
     if (listed and len(parts) > 1) or between:
         names.ranges[name] = low, high
+    elif name in names.ranges and infinite(names.ranges[name][1]):
+        least = names.ranges[name][0]
+        narrowed = not infinite(high) or (low.op == least.op == "num" and low.data > least.data)
+        if narrowed:  # after `k \le n`, `\sum_k` no longer runs to ∞
+            del names.ranges[name]
 
 
 def _per_argument(names: Names, fact: Node, patterns: list[Node]) -> Node:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from math import prod
 from random import Random
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,8 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from flint import arb, fmpq
 
 from kernelbook.algebra.context import Relation
-from kernelbook.algebra.deadline import OutOfTime, time_limit
-from kernelbook.algebra.proving.prover import Prover
+from kernelbook.algebra.proving.prover import proves
 from kernelbook.algebra.reading.tokens import Token, Unreadable
 from kernelbook.algebra.refuting.evaluation import Evaluator
 from kernelbook.algebra.refuting.numbers import Undefined, Vague, Value, integer, precision
@@ -48,6 +46,8 @@ def filled(
             dots,
         )
     term, low, high, shown = found[0]
+    if high != INF and probe.proves(Relation(high, "<", low)):
+        raise Unreadable("these dots count upwards, and so stand for no terms; swap the ends", dots)
     return [*before[: len(before) - shown], Node(op, term, low, high, data=_INDEX.data)]
 
 
@@ -76,13 +76,11 @@ class _Probe:
             a, b = (arb(Evaluator(self._lookup).value(side)) for side in (left, right))
             if not a.overlaps(b):
                 return False
-        bound, context = set(self._reader.bound), self._reader.names.context
-        facts = [fact for fact in context.facts if bound.isdisjoint(fact.condition.free)]
-        integers = context.integers - bound | self._reader.indices
-        context = replace(context, facts=facts, integers=integers).about(left.free | right.free)
-        with suppress(OutOfTime), time_limit(1):
-            return Prover(context).prove(Relation(left, "=", right))
-        return False
+        return self.proves(Relation(left, "=", right))
+
+    def proves(self, relation: Relation) -> bool:
+        reader = self._reader
+        return proves(reader.names.context.binding(reader.bound, reader.indices), relation)
 
     def agree(self, one: _Pattern, other: _Pattern) -> bool:
         """Whether two patterns have as many terms, and the same one after those that are shown."""

@@ -111,7 +111,7 @@ class Reader:
             ):
                 cursor.take()
                 cursor.accept(r"\cdot")
-                found = ellipses.filled(self, "prod", found, self.factor(cursor), token)
+                found = ellipses.filled(self, "prod", found, self._last_factor(cursor), token)
                 if starts is not None:
                     del starts[len(found) :]
                 continue
@@ -125,6 +125,22 @@ class Reader:
             found.append(factor**-1 if divided else factor)
             if starts is not None:
                 starts.append(token)
+
+    def _last_factor(self, cursor: Cursor) -> Node:
+        """What ends the dots of a product: all of `2n`, while `kn` has two readings."""
+        bare = cursor.peek().kind in ("digit", "name")
+        last = self.factor(cursor)
+        if bare and last.op in ("num", "sym") and self._abuts(cursor):
+            if last.op == "num":
+                return last * self._last_factor(cursor)
+            raise Unreadable(
+                r"where does the last factor end? Bracket it, or write `\cdot`", cursor.peek()
+            )
+        return last
+
+    def _abuts(self, cursor: Cursor) -> bool:
+        token = cursor.peek()
+        return token.kind in ("name", "group") and not token.gap
 
     def factor(self, cursor: Cursor) -> Node:
         first = cursor.peek()
@@ -218,6 +234,9 @@ class Reader:
         plain = all(part.kind == "digit" for arg in following.args for part in arg)
         if following.text == r"\frac" and plain and not following.gap:
             raise Unreadable(r"a mixed number or a product? Write `+` or `\cdot`", following)
+        signed = cursor.peek(1).text in ("+", "-") and (text == "1" or "." in text)
+        if following.text == "e" and cursor.peek(1 + signed).kind == "digit" and not following.gap:
+            raise Unreadable(r"a power of ten? Write `\times 10^{…}`, or `\cdot e`", following)
         whole, _, decimals = text.partition(".")
         return num(int(whole + decimals), 10 ** len(decimals))
 
@@ -261,6 +280,10 @@ class Reader:
                 )
         else:
             argument = self._bare_argument(cursor)
+            if argument == ONE and cursor.peek().text == "/":
+                raise Unreadable("is the `/` inside the function? Add brackets", cursor.peek())
+        if exponent and [part.text for part in exponent.args[0]] == ["()"]:
+            raise Unreadable("a power or a derivative? Write it another way", exponent)
         name = token.text
         if exponent and spelling(exponent.args[0]) == "-1":
             name, exponent = name.replace("\\", r"\ar" + "c" * (name[-1] != "h")), None

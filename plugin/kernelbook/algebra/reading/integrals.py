@@ -43,6 +43,8 @@ def _differential(reader: "Reader", tokens: list[Token], at: int) -> tuple[Varia
     if first.kind != "name" or first.gap.strip(","):
         return None
     name = references.Name(first, cursor)
+    if references.looks_applied(cursor):
+        raise Unreadable("only a plain variable may follow `d`; write the density", first)
     squared = spelling([cursor.peek()]) == "^2" if cursor.peek().text == "^" else False
     cursor.at += squared
     following = cursor.peek()
@@ -103,6 +105,15 @@ def integral(
         factors = [reader.read(tokens, token)] if tokens else []
         if goes_on and reader.starts_factor(cursor) and cursor.peek().text not in words.OPERATORS:
             factors += reader.factors(cursor)
+    following = cursor.peek()
+    if following.text == "/" or (not factors and following.text in (r"\cdot", *words.OPERATORS)):
+        term = split(cursor.rest(), ("+", "-"))[0][0]
+        if not factors or (
+            term[1:2] and term[1].text != r"\int" and name in {t.text for t in flatten(term[1:2])}
+        ):
+            raise Unreadable(
+                "is this inside the integral? Put it before the `dx`, or add brackets", following
+            )
     body = Node("mul", *factors)
     reader.integrated.append(name)
     if member:

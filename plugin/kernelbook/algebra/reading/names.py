@@ -5,7 +5,7 @@ from copy import copy
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kernelbook.algebra.context import Context
+from kernelbook.algebra.context import Context, Fact
 from kernelbook.algebra.reading.vocabulary import ACCENTS, FONTS
 from kernelbook.algebra.tree import Node
 
@@ -16,6 +16,14 @@ class Family(NamedTuple):
     name: str  # as first declared: `x_i`
     base: str
     letters: tuple[str, ...]
+
+
+class Listed(NamedTuple):
+    """The ends of an `x_1, …, x_n > 0`, and that fact for just those members."""
+
+    low: Node
+    high: Node
+    guarded: Fact
 
 
 class Slot(NamedTuple):
@@ -45,6 +53,7 @@ class Names:
     families: list[Family] = field(default_factory=list)
     ranges: dict[str, tuple[Node, Node]] = field(default_factory=dict)
     lists: set[tuple[Node, Node]] = field(default_factory=set)  # the ends of each `x_1, …, x_n`
+    listed: dict[Fact, Listed] = field(default_factory=dict)
     abbreviations: dict[str, Definition] = field(default_factory=dict)
     sequences: dict[tuple[str, int], Definition] = field(default_factory=dict)
     functions: dict[str, tuple[Definition, ...]] = field(default_factory=dict)

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 from kernelbook.algebra.reading import conditions, integrals
 from kernelbook.algebra.reading import vocabulary as words
 from kernelbook.algebra.reading.cursor import Cursor
+from kernelbook.algebra.reading.names import INDEX_LETTERS
 from kernelbook.algebra.reading.statements import split
 from kernelbook.algebra.reading.tokens import Token, Unreadable, spelling
 from kernelbook.algebra.reading.variables import (
     bounds,
+    check_unhidden,
     flatten,
     variable_of,
 )
@@ -126,6 +128,14 @@ def _index_range(
                 below,
             )
         return index, *names.ranges[index]
+    if token.text in (r"\max", r"\min") and signs and signs[0].text in ("<", "<=", ">", ">="):
+        index = variable_of(runs[len(runs) > 2], below)
+        if index not in names.context.integers | (INDEX_LETTERS - names.symbols):
+            raise Unreadable(
+                rf"`{token.text}` runs over whole numbers only; for a real `{index}`, "
+                "state an inequality",
+                below,
+            )
     if shape in (">=", ">") and not above:
         low = reader.read(runs[1], below)
         return variable_of(runs[0], below), low + 1 if shape == ">" else low, INF
@@ -159,6 +169,8 @@ def _reaching(
         body = -body if negative else body
         while reader.reach == "wide" and cursor.peek().text in ("+", "-"):
             body += reader.signed_term(cursor)
+    for index in indices:
+        check_unhidden(reader, body, index, starts[0])
     return joined("mul", [around(body), *factors[inside:]])
 
 

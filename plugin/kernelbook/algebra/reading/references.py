@@ -10,7 +10,7 @@ from kernelbook.algebra.reading.cursor import Cursor
 from kernelbook.algebra.reading.names import INDEX_LETTERS, Definition, Family, Slot, stem
 from kernelbook.algebra.reading.statements import has_relation, split
 from kernelbook.algebra.reading.tokens import Token, Unreadable, spelling
-from kernelbook.algebra.tree import ONE, PI, Node, applied, exp, indicator, sym
+from kernelbook.algebra.tree import NAMED, ONE, PI, Node, applied, exp, indicator, sym
 
 if TYPE_CHECKING:
     from kernelbook.algebra.reading.expressions import Reader
@@ -91,7 +91,36 @@ def reference(reader: "Reader", token: Token, cursor: Cursor) -> Node:
             return defined.square
         if len(exponent) == 1 and exponent[0].text == "()" and len(exponent[0].args[0]) == 1:
             raise Unreadable("a power or a label? Drop the brackets, or use a subscript", following)
-    return value(reader, name)
+    found = value(reader, name)
+    if looks_applied(cursor):
+        raise Unreadable(
+            rf"`{name.spelling}` is a number here, but is written like a function; "
+            r"`define` the function, or write `\cdot` for a product",
+            token,
+        )
+    if reader.bound and found.op in NAMED and not reader.declaring:
+        check_untied(reader, {found.data}, frozenset(reader.bound), token)
+    return found
+
+
+def looks_applied(cursor: Cursor) -> bool:
+    """Whether brackets follow that no product needs, as in `p(x)`, `p(\\sigma^2)` or `p(0)`."""
+    group = cursor.peek()
+    if group.text not in ("()", "[]") or group.gap or cursor.peek(1).text in ("^", "!", "_"):
+        return False
+    inner = group.args[0]
+    name = whole_name(inner[:-1] if spelling(inner[-1:]) == "^2" else inner)
+    return bool(name) or spelling(inner).replace(".", "").isdigit()
+
+
+def check_untied(reader: "Reader", names: set[str], variables: frozenset[str], at: Token) -> None:
+    """An assumed equation holds at one value of a variable, and does not follow it."""
+    if tied := names & reader.names.context.dependents(variables):
+        raise Unreadable(
+            f"an assumed equation ties `{min(tied)}` to a variable that runs here; "
+            "move the equation to a `define` block",
+            at,
+        )
 
 
 def _indicator(reader: "Reader", cursor: Cursor) -> Node | None:

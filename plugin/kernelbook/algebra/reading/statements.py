@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import pairwise
 
 from kernelbook.algebra.reading import vocabulary as words
 from kernelbook.algebra.reading.tokens import Token, Unreadable
@@ -46,6 +47,14 @@ def source_of(tokens: list[Token], source: str) -> str:
 
 def has_relation(tokens: list[Token]) -> bool:
     return any(token.text in words.RELATIONS for token in tokens)
+
+
+def is_qualifier(statement: list[Token], tokens: list[Token]) -> bool:
+    """Whether the statement follows a word such as `for`, and so says where another holds."""
+    return any(
+        after is statement[0] and prose(word) in words.QUALIFIERS
+        for word, after in pairwise(tokens)
+    )
 
 
 def statements(tokens: list[Token]) -> list[list[Token]]:

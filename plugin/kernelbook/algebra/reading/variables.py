@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from kernelbook.algebra.context import GENERIC
 from kernelbook.algebra.reading import references
 from kernelbook.algebra.reading.tokens import Token, Unreadable
 from kernelbook.algebra.tree import (
@@ -65,6 +66,20 @@ def check_visible(reader: "Reader", body: Node, member: Node, at: Token) -> None
     whole = {member.data, *(f.base for f in names.families if f.name == member.data)}
     if any(node.op == "call" and node.free & whole - names.symbols for node in body.walk()):
         raise Unreadable("how this unknown function varies is not known; `define` it", at)
+    references.check_untied(reader, set(body.free), frozenset(whole - names.symbols), at)
+
+
+def check_unhidden(reader: "Reader", body: Node, name: str, at: Token) -> None:
+    """A sum over `x_1`, or a limit in it, would miss the `x_1` inside a sum or an abbreviation."""
+    base, _, script = name.partition("_")
+    families = {f.name for f in reader.names.families_of(base) if name not in reader.names.symbols}
+    for node in body.walk() if script else ():
+        if node.op == "item" and node.data in families:
+            spelt = ",".join(map(repr, node.args)).replace(GENERIC, "")
+            if spelt == script.strip("{}") or not node.free - families <= body.free:
+                raise Unreadable(
+                    f"other members of the family may be `{name}` itself; use a plain symbol", at
+                )
 
 
 def member_of(reader: "Reader", tokens: list[Token]) -> Node | None:
