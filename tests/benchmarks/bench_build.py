@@ -1,6 +1,6 @@
 """Whole builds, by the wall clock, beside markdown-exec and beside pages with no code.
 
-Needs the package markdown-exec. `--large` adds the course of 300 articles.
+Needs the package markdown-exec.
 """
 
 import shutil
@@ -114,12 +114,13 @@ def main(folder):
     for name, piece in PIECES.items():
         small, large = (one_page(folder / f"{name}{size}", piece, size) for size in (200, 2000))
         report(f"one page, 200 {name}", small, f"2000 {name}", large)
-    if "--large" in sys.argv:
-        large = write_course(folder / "large", "kernelbook", 300)
-        seconds, memory = build(large)
-        report("cold, 30 articles", cold, "300 articles", seconds)
-        report("warm, 30 articles", warm, "300 articles", build(large)[0])
-        print(f"the build process's peak memory at 300 articles: {memory:.0f} MB")
+    large = write_course(folder / "large", "kernelbook", 300)
+    seconds, memory = build(large)
+    report("cold, 30 articles", cold, "300 articles", seconds)
+    report("warm, 30 articles", warm, "300 articles", build(large)[0])
+    large_floor = write_course(folder / "large-floor", None, 300)
+    report("no code, 30 articles", floor, "300 articles", build(large_floor)[0])
+    print(f"the build process's peak memory at 300 articles: {memory:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ FORMULA = r"$$\frac{{{q}^{{{p}}}}}{{\Gamma({p})}} \theta^{{{p}+{m}}} e^{{-{q}\th
 
 STEPS = [
     "import numpy\nimport sympy\n\nu, c, r = sympy.symbols('u c r', positive=True)\n"
-    "shape = u ** (c + {p} % 4) / sympy.exp((r + {m}) * u)\nprint(shape)",
+    "shape = u ** (c + {p} % 4) * sympy.exp(-(r + {m}) * u)\nprint(shape)",
     "mass = sympy.integrate(shape, (u, 0, sympy.oo))\nprint(mass)",
     "moment = sympy.integrate(u * shape, (u, 0, sympy.oo))\nprint(sympy.simplify(moment / mass))",
     "score = sympy.expand_log(sympy.log(shape)).diff(u)\nprint(sympy.solve(score, u))",

@@ -40,5 +40,6 @@ def _fill_sympy_tables() -> None:
     import sympy
 
     x, a, b = sympy.symbols("x a b", positive=True, cls=sympy.Dummy)
-    sympy.simplify(sympy.integrate(x**a * sympy.exp(-b * x), (x, 0, sympy.oo)))
+    # The sum in the exponent takes it through the hypergeometric table as well as Meijer's.
+    sympy.simplify(sympy.integrate(x ** (a + 1) * sympy.exp(-(b + 1) * x), (x, 0, sympy.oo)))
     sympy.solve(a / x - b, x)
