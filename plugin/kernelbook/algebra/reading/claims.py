@@ -55,6 +55,8 @@ class ClaimReader:
             runs, signs = split(statement, words.RELATIONS - {r"\in"})
             if not signs:
                 raise Unreadable(r"there is no relation to check here, such as `=`", statement[0])
+            if len(unequal := [sign for sign in signs if sign.text == "!="]) > 1:
+                raise Unreadable(r"a chain of `\neq` has two readings; state each pair", unequal[1])
             for place, sign in enumerate(signs):
                 left, right = runs[place : place + 2]
                 if not left or not right:

@@ -34,9 +34,10 @@ from kernelbook.algebra.tree import (
 def assume(names: Names, source: str) -> None:
     tokens = Lexer(source).tokens
     written = statements(tokens)
-    for statement, following in pairwise(written):
-        if is_qualifier(following, tokens):
-            _check_unrestricted(statement, following)
+    qualified = [pair for pair in pairwise(written) if is_qualifier(pair[1], tokens)]
+    qualified += [(whole[:-1], whole[-1].args[0]) for whole in written if _is_qualified(whole)]
+    for pair in qualified:
+        _check_unrestricted(*pair)
     pending = [part for whole in written for part in _range_first(whole)]
     conditions.check_shared_bounds(pending)
     while pending:
@@ -53,15 +54,31 @@ def assume(names: Names, source: str) -> None:
             statement = statement[1:]
         first = next(at for at, token in enumerate(statement) if token.text in words.RELATIONS)
         _assume_of_each(names, [*subjects, statement[:first]], statement[first:], tex)
+    for statement, qualifier in qualified:
+        _note_listed(names, source_of(statement, source), qualifier[0].text)
+
+
+def _note_listed(names: Names, tex: str, letter: str) -> None:
+    """`x_i > 0 \\quad (i = 2, \\ldots, n)` is the list `x_2, \\ldots, x_n > 0`."""
+    index = sym(GENERIC + letter)
+    for fact in names.context.facts if letter in names.ranges else ():
+        if fact.tex.endswith(tex) and {member.args for member in fact.patterns} == {(index,)}:
+            guarded = Node("or", *_beyond(index, *names.ranges[letter]), fact.condition)
+            if fact.condition.op in words.COMPARISONS:
+                names.listed[fact] = Listed(*names.ranges[letter], Fact(guarded, fact.tex))
 
 
 def _range_first(statement: list[Token]) -> list[list[Token]]:
     """`x_i > 0 \\quad (i = 1, \\ldots, n)` is two statements."""
-    *condition, last = statement
-    if last.text == "()" and last.gap and has_relation(condition) and has_relation(last.args[0]):
-        _check_unrestricted(condition, last.args[0])
-        return [*statements(last.args[0]), condition]
+    if _is_qualified(statement):
+        return [*statements(statement[-1].args[0]), statement[:-1]]
     return [statement]
+
+
+def _is_qualified(statement: list[Token]) -> bool:
+    *condition, last = statement
+    bracketed = last.text == "()" and bool(last.gap)
+    return bracketed and has_relation(condition) and has_relation(last.args[0])
 
 
 def _check_stray_values(
@@ -118,8 +135,9 @@ def _assume_of_each(
     _assume_of_each(names, subjects[:start], predicate, tex)
     scripts = [next(token for token in run if token.text == "_") for run in (subjects[start], last)]
     low, high = (Reader(names, declaring=True).argument(script) for script in scripts)
-    if low.free and not high.free:
-        raise Unreadable(r"write a list upwards, as `x_1, \ldots, x_n`", subjects[start][0])
+    skips = start and texts[start - 1].startswith(texts[start].partition("_")[0] + "_")
+    if skips or (low.free and not high.free):
+        raise Unreadable(r"a list goes up in steps of 1, as `x_1, \ldots, x_n`", subjects[start][0])
     if high.op == "sym" and high.data not in names.context.integers:
         names.context.integers.add(high.data)
         names.context.facts.append(Fact(compare(low - 1, "<=", high), tex))
@@ -241,9 +259,13 @@ def _declare_function(reader: Reader, side: list[Token]) -> Node | None:
     definition = next((d for d in known if d.head == text), None)
     if definition is None:
         numeric = any(run and run[0].kind == "digit" for run in runs)
-        if known and (numeric or not is_overloaded(key, separators)):
+        is_moment = name.token.text in words.MOMENTS  # `E[X]` says nothing of `E[2X]`
+        if known and (numeric or not (is_moment or is_overloaded(key, separators))):
             return None
-        definition = Definition(text, None, (), *slots_of(reader, group))
+        slots, separators = slots_of(reader, group)
+        if is_moment:
+            slots = (slots[0]._replace(parameter=None), *slots[1:])
+        definition = Definition(text, None, (), slots, separators)
         names.functions[key] = (*known, definition)
         names.context.order.append(text)
     if definition.body is not None:

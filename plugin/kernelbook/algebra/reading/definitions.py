@@ -107,7 +107,8 @@ def _define_function(
             key in words.DENSITY_NAMES and not slot.prefix and slot.spelling not in names.symbols
         )
         unused = parameter and not parameter.free & value.free
-        is_label = unused and (is_event or names.families_of(slot.spelling))
+        is_moment = name.token.text in words.MOMENTS  # `E[X]` says nothing of `E[2X]`
+        is_label = unused and (is_event or is_moment or names.families_of(slot.spelling))
         renamed.append(slot._replace(parameter=None if is_label else parameter))
     sources = (*reader.sources, tex)
     names.functions[key] = (*known, Definition(head, value, sources, tuple(renamed), separators))

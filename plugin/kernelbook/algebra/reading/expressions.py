@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import Literal
 
 from kernelbook.algebra.reading import (
@@ -69,11 +70,14 @@ class Reader:
             if dots.text == r"\ldots" and again.text == sign.text:
                 cursor.at += 2
                 terms = ellipses.filled(self, "sum", terms, self.signed_term(cursor), dots)
+                _check_end_of_dots(cursor)
             elif (sign.text, dots.text, again.kind) == ("+", r"\ldots", "end"):
                 cursor.at += 2
                 terms = ellipses.filled(self, "sum", terms, None, dots)
             else:
+                start = cursor.at
                 terms.append(self.signed_term(cursor))
+                _check_bar(terms, cursor.tokens[start : cursor.at])
         return joined("add", terms)
 
     def signed_term(self, cursor: Cursor) -> Node:
@@ -112,6 +116,7 @@ class Reader:
                 cursor.take()
                 cursor.accept(r"\cdot")
                 found = ellipses.filled(self, "prod", found, self._last_factor(cursor), token)
+                _check_end_of_dots(cursor)
                 if starts is not None:
                     del starts[len(found) :]
                 continue
@@ -232,7 +237,7 @@ class Reader:
             raise Unreadable(f"a number takes at most {MAX_DIGITS:,} digits", first)
         following = cursor.peek()
         plain = all(part.kind == "digit" for arg in following.args for part in arg)
-        if following.text == r"\frac" and plain and not following.gap:
+        if following.text == r"\frac" and plain and not following.gap.strip(","):
             raise Unreadable(r"a mixed number or a product? Write `+` or `\cdot`", following)
         signed = cursor.peek(1).text in ("+", "-") and (text == "1" or "." in text)
         if following.text == "e" and cursor.peek(1 + signed).kind == "digit" and not following.gap:
@@ -305,6 +310,21 @@ class Reader:
                 break
             found.append(self.factor(cursor))
         return joined("mul", found)
+
+
+def _check_end_of_dots(cursor: Cursor) -> None:
+    """`1 + 2 + \\cdots + n - 1` is often written for a sum that ends at `n - 1`."""
+    bare = cursor.tokens[cursor.at - 1].kind == "name"
+    if bare and cursor.peek().text in ("+", "-") and cursor.peek(1).kind == "digit":
+        raise Unreadable("where do the dots end? Add brackets", cursor.peek())
+
+
+def _check_bar(terms: list[Node], last: list[Token]) -> None:
+    """In `x^2 + x \\Big|_0^1`, the bar may be meant for the whole sum."""
+    bars = [bar for bar, script in pairwise(last) if bar.text == "|" and script.text in ("_", "^")]
+    variables = {node.data for node in terms[-1].walk() if node.op == "ends"} if bars else set()
+    if any(term.free & variables for term in terms[:-1]):
+        raise Unreadable("how far back does this bar reach? Add brackets", bars[0])
 
 
 def _check_juxtaposition(cursor: Cursor, divided: bool) -> None:

@@ -152,7 +152,8 @@ def _is_remark(token: Token, before: Token) -> bool:
     apart = bool(token.gap.strip(",")) or before.text in (",", ".")
     if token.kind == "group" and token.args[0] and apart:
         first = token.args[0][0]
-        return first.text == r"\because" or _is_words(prose(first))
+        restricts = prose(first) in words.QUALIFIERS and has_relation(token.args[0])
+        return first.text == r"\because" or (_is_words(prose(first)) and not restricts)
     text = prose(token)
     return _is_words(text) and (apart or text[0] in "(（")
 
@@ -163,4 +164,5 @@ def _is_words(text: str) -> bool:
     has_word = re.search(r"[^\W\d_]{2}", re.sub(r"\\[a-zA-Z]+", "", outside))
     first = re.split(r"\W+", text.lstrip("(（[ "))[0].lower()
     continues = first in ("plus", "minus", "times", "const", "constant", "if", "unless", "not")
+    continues |= first == "for" and bool(re.search(r"[<>]|\\(in|[lgn]eq?)\b", text))
     return bool(_WORD.match(text) and has_word and not continues and not set("=<>+") & set(outside))

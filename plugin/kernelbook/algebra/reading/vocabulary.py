@@ -143,6 +143,10 @@ CONDITIONALS = frozenset({"if", "for", "when", "のとき"})
 OTHERWISE = frozenset({"otherwise", "else", "elsewhere", "o.w", "それ以外", "その他"})
 REASONS = frozenset({"since", "because", "as", "by", "using"})
 PROSE = CONJUNCTIONS | CONDITIONALS | OTHERWISE | {"or"}
+MOMENTS = frozenset(
+    {"E", "V", r"\mathbb{E}", r"\mathbb{V}", r"\mathbf{E}"}
+    | {rf"\mathrm{{{name}}}" for name in ("Var", "var", "Cov", "cov", "SD", "sd", "Corr")}
+)
 DENSITY_NAMES = frozenset({"p", "P", "q", r"\pi", r"\Pr", r"\mathbb{P}", r"\mathrm{Pr}"})
 
 _sin, _cos = function("sin"), function("cos")
