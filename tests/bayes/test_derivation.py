@@ -105,3 +105,27 @@ def test_it_shows_in_jupyter():
     post = poisson(data=[3, 5])
     for shown in (post, post.derivation, post.distribution, post.kernel):
         assert "<math" in shown._repr_html_()
+
+
+def test_short_lines_are_plain_and_a_definition_is_no_claim():
+    model = {"prior": kb.Gamma(1, rate=1), "likelihood": kb.Poisson(lam)}
+    shown = formulas(kb.posterior(lam, **model, data={0: 78, 1: 122}))
+    (prior,) = (formula for formula in shown if r"p(\lambda) &=" in formula.tex)
+    assert prior.claim is None
+    assert not any(r"-\beta &=" in formula.tex for formula in shown)
+    assert r"\\" not in shown[-1].tex
+
+
+@pytest.mark.parametrize(
+    "likelihood",
+    [
+        kb.Exponential(rate=-mu),
+        kb.Uniform(0, -mu),
+        kb.InverseGamma(3, scale=-mu),
+        kb.Normal(1, variance=(mu + 1) ** 2),
+        kb.Normal(1, variance=2 ** (2 * mu)),
+    ],
+)
+def test_signs_and_poles_do_not_make_a_step_false(likelihood):
+    post = kb.posterior(mu, prior=kb.Uniform(-5, 6), likelihood=likelihood, data=[2, 3])
+    assert any(formula.claim for formula in formulas(post))

@@ -74,3 +74,41 @@ def test_entries_off_the_diagonal():
         quantiles = ours(7, scale=scale).marginal(5).quantile([0.1, 0.5, 0.9])
         shares = (draws[:, None] < quantiles).mean(axis=0)
         assert shares == pytest.approx([0.1, 0.5, 0.9], abs=0.01)
+
+
+def test_the_number_of_successes_keeps_its_name():
+    p = sp.Symbol("p")
+    post = kb.posterior(p, prior=kb.Beta(2, 5), likelihood=kb.NegativeBinomial(3, p), data=[1, 3])
+    assert post.predictive == kb.BetaNegativeBinomial(3, 8, 9)
+
+
+def test_an_end_that_is_not_monotonic_in_the_parameter():
+    p = sp.Symbol("p")
+    arch = kb.posterior(p, prior=kb.Beta(2, 2), likelihood=kb.Uniform(0, p * (1 - p)))
+    pole = kb.posterior(p, prior=kb.Uniform(0, 1), likelihood=kb.Uniform(0, 1 / p))
+    assert arch.predictive.pdf(3 / 16) == pytest.approx(3)
+    assert 0 < arch.predictive.cdf(3 / 16) < 0.95
+    assert pole.predictive.cdf(2) == pytest.approx(0.75)
+
+
+def test_a_parameter_with_few_values_gives_a_mixture():
+    k = sp.Symbol("k")
+    post = kb.posterior(k, prior=kb.Binomial(2, "1/2"), likelihood=kb.Poisson(k**2), data=[1])
+    weights = np.array([2 * np.exp(-1), 4 * np.exp(-4)])
+    expected = weights @ stats.poisson.pmf(3, [1, 4]) / weights.sum()
+    assert post.predictive.pmf(3) == pytest.approx(expected)
+
+
+def test_new_covariates_cut_the_range_and_the_rest_is_rescaled():
+    b, x = sp.symbols("b x")
+    model = {"prior": kb.Uniform(0, 1), "likelihood": kb.Bernoulli(b * x)}
+    post = kb.posterior(b, **model, data=[1], covariates={x: [1]})
+    assert post.predict({x: 2}).pmf([0, 1]) == pytest.approx([1 / 3, 2 / 3])
+
+
+def test_huge_gamma_functions_cancel():
+    a = sp.Symbol("a")
+    post = kb.posterior(
+        a, prior=kb.StudentT(3, 0, scale=2), likelihood=kb.BetaBinomial(1, sp.exp(a), 1)
+    )
+    assert post.predictive.pmf([0, 1]) == pytest.approx([0.5, 0.5])

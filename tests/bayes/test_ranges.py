@@ -53,12 +53,61 @@ def test_the_prior_gives_the_range_where_the_likelihood_allows_it():
 
 
 @pytest.mark.parametrize(
-    ("prior", "likelihood"),
-    [(kb.Normal(0, sd=1), kb.Laplace(s, 1)), (kb.Laplace(0, 1), kb.Normal(s, sd=1))],
+    ("prior", "family", "datum"),
+    [
+        (kb.Normal(0, sd=1), lambda v: kb.Laplace(v, 1), -2),
+        (kb.Laplace(0, 1), lambda v: kb.Normal(v, sd=1), -2),
+        (kb.Normal(0, sd=5), lambda v: kb.Uniform(1 / v - 1, 1 / v + 1), -1.25),
+        (kb.Categorical([0.5, 0.25, 0.25]), lambda v: kb.Bernoulli(v / 2), 0),
+    ],
 )
-def test_an_absolute_value_is_not_dropped_on_a_false_assumption(prior, likelihood):
-    with pytest.raises(kb.ModelError, match="real=True"):
-        kb.posterior(s, prior=prior, likelihood=likelihood, data=[-2])
+def test_a_false_assumption_changes_nothing(prior, family, datum):
+    ours, plain = (kb.posterior(v, prior=prior, likelihood=family(v), data=datum) for v in (s, m))
+    assert (ours.marginal(s).mean, ours.evidence) == pytest.approx((plain.mean, plain.evidence))
+    assert ours.mean != prior.mean
+
+
+def test_data_that_contradict_a_true_assumption_are_refused():
+    with pytest.raises(kb.DataError, match="no s that the prior allows"):
+        kb.posterior(s, prior=kb.Gamma(2, rate=1), likelihood=kb.Uniform(1 / s, 9), data=[-1])
+
+
+@pytest.mark.parametrize(
+    ("likelihood", "data", "ends"),
+    [
+        (kb.Binomial(5, sp.log(m)), [1], (1, math.e)),
+        (
+            kb.Uniform(sp.exp(m) - 1, sp.exp(m) + 1),
+            [9 + k / 20 for k in range(21)],
+            (math.log(9), math.log(10)),
+        ),
+    ],
+)
+def test_a_monotonic_function_bounds_its_argument(likelihood, data, ends):
+    post = kb.posterior(m, prior=kb.Normal(0, sd=3), likelihood=likelihood, data=data)
+    assert post.quantile([0, 1]) == pytest.approx(ends)
+
+
+def test_narrow_islands_are_found():
+    post = kb.posterior(m, prior=1, likelihood=kb.Uniform(m**2 - 1, m**2 + 1), data=[30, 31])
+    assert post.quantile([0.25, 0.75]) == pytest.approx([-5.52249, 5.52249], abs=1e-4)
+
+
+def test_a_component_that_the_likelihood_rules_out_is_dropped():
+    prior = kb.Mixture(["1/2", "1/2"], [kb.Uniform(2, 3), kb.Beta(1, 1)])
+    post = kb.posterior(m, prior=prior, likelihood=kb.Bernoulli(m), data=[1])
+    assert (post.distribution, post.evidence) == (kb.Beta(2, 1), sp.Rational(1, 4))
+
+
+@pytest.mark.parametrize("rate", [m, m**2])
+def test_a_count_is_cut_at_a_strict_bound(rate):
+    post = kb.posterior(m, prior=kb.Binomial(2, 0.5), likelihood=kb.Exponential(rate=rate))
+    assert post.mean == pytest.approx(4 / 3)
+
+
+def test_a_kernel_is_never_negative():
+    post = kb.posterior(m, prior=kb.Normal(0, sd=1), likelihood=kb.Exponential(rate=-m), data=[1])
+    assert float(post.kernel.expression.subs(m, -1)) == pytest.approx(math.exp(-1.5))
 
 
 @pytest.mark.parametrize("size", [m, sp.Symbol("N", integer=True, positive=True)])

@@ -20,7 +20,7 @@ from kernelbook.bayes.numeric.lattice import Lattice
 from kernelbook.bayes.numeric.line import Line
 from kernelbook.bayes.numeric.quadrature import Quadrature
 from kernelbook.bayes.region import barrier
-from kernelbook.bayes.special import Expr
+from kernelbook.bayes.special import Expr, paired_gammas
 from kernelbook.bayes.values import Floats, to_float
 
 _CELLS = 100_000  # points × nodes evaluated at once
@@ -51,7 +51,8 @@ class Compound(Numerical):
         self.low, self.high = map(to_float, span)
         self._over, self._cdf_formula = law.numeric, model.cdf_expression(X)
         self._is_adaptive = isinstance(self._over, Quadrature) and self._over.is_line
-        log_density = sp.Add(self._sampling.log_density, *map(barrier, self._sampling.possible))
+        log_density = paired_gammas(self._sampling.log_density, kernel.variables)
+        log_density = sp.Add(log_density, *map(barrier, self._sampling.possible))
         self._density = sp.exp(log_density, evaluate=False)
 
     @cached_property

@@ -119,8 +119,11 @@ class Distribution(Showable):
         """The shortest interval that holds `mass`: of highest density, if there is one peak."""
         mass = checked_mass(mass)
         first, last = 0.0, 1 - mass
-        for _ in range(1 if self.discrete else 4):
+        for turn in range(1 if self.discrete else 4):
             tails = np.linspace(first, last, 2001 if self.discrete else 65)
+            if not turn:  # one peak of several may hold barely enough
+                slivers = last * 2.0 ** -np.arange(7, 15)
+                tails = np.unique([*tails, *slivers, *(last - slivers)])
             if self.discrete:
                 starts = np.unique(self.quantile(tails))
                 tails = self.cdf(starts - 1)

@@ -24,6 +24,12 @@ def _scipy(name: str) -> Callable[..., Any]:
     return call
 
 
+def _log_rising(z: Any, step: Any) -> Any:
+    log_gamma = _scipy("gammaln")
+    stirling = (z - 0.5) * np.log1p(step / z) + step * (np.log(z + step) - 1)
+    return np.where(np.minimum(z, z + step) > 1e6, stirling, log_gamma(z + step) - log_gamma(z))
+
+
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "exp": np.exp,
     "Pow": np.power,
@@ -43,6 +49,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "LessThan": np.less_equal,
     "StrictLessThan": np.less,
     "LogGamma": _scipy("gammaln"),
+    "LogRising": _log_rising,
     "LogBessel": lambda x: np.log(_scipy("i0e")(x)) + np.abs(x),
     "GammaCdf": _scipy("gammainc"),
     "GammaTail": _scipy("gammaincc"),
@@ -119,11 +126,33 @@ def _logarithm(argument: Expr) -> Compiled:
     if argument.is_Add and argument.has(sp.exp) and all(c > 0 and _is_size(r) for c, r in signed):
         logs = [_compiled(log_of(term)) for term in argument.args]
         return lambda values: reduce(_log_add, (log(values) for log in logs))
-    if constant == 1:
-        small = _compiled(rest)
-        return lambda values: np.log1p(np.where((x := small(values)) < -1, -2 - x, x))
-    inner = _compiled(argument)
-    return lambda values: np.log(np.abs(inner(values)))
+    inner, may_overflow = _compiled(rest if constant == 1 else argument), argument.has(sp.exp)
+
+    def logarithm(values: Values) -> Any:
+        x = inner(values)
+        logs = np.log1p(np.where(x < -1, -2 - x, x)) if constant == 1 else np.log(np.abs(x))
+        if may_overflow and not (fine := np.isfinite(logs)).all():
+            return np.where(fine, logs, _sign_and_log(argument, values)[1])
+        return logs
+
+    return logarithm
+
+
+def _sign_and_log(expr: Expr, values: Values) -> tuple[Any, Any]:
+    """A value too large or too small for floats."""
+    if isinstance(expr, sp.exp):
+        return 1.0, _compiled(expr.exp)(values)
+    if expr.is_Pow and expr.exp.is_Rational:
+        sign, log = _sign_and_log(expr.base, values)
+        return np.power(sign, float(expr.exp)), float(expr.exp) * log
+    if not (expr.has(sp.exp) and (expr.is_Add or expr.is_Mul)):
+        return np.sign(value := _compiled(expr)(values)), np.log(np.abs(value))
+    signs, logs = zip(*(_sign_and_log(arg, values) for arg in expr.args), strict=True)
+    if expr.is_Mul:
+        return reduce(np.multiply, signs), sum(logs)
+    top = np.maximum(reduce(np.maximum, logs), -1e300)
+    total = sum(sign * np.exp(log - top) for sign, log in zip(signs, logs, strict=True))
+    return np.sign(total), top + np.log(np.abs(total))
 
 
 def _is_size(product: Expr) -> bool:

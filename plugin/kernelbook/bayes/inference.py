@@ -15,7 +15,7 @@ from kernelbook.bayes.prior import Prior, checked_log, read_blocks, read_factor,
 from kernelbook.bayes.recognition import match
 from kernelbook.bayes.result import Model, Posterior, observe
 from kernelbook.bayes.special import Expr
-from kernelbook.bayes.validity import despite_assumptions
+from kernelbook.bayes.validity import FalseAssumption, despite_assumptions, renamed
 from kernelbook.bayes.values import exact, has_float, is_sequence, names
 
 
@@ -70,10 +70,18 @@ def posterior(
     """
     blocks, sampling = read_blocks(parameters), Sampling(likelihood)
     covariates = read_covariates(covariates, sampling.symbols - set(flat(blocks)))
-    stated = Prior(prior, blocks, sampling, covariate_symbols(covariates))
+    twins: dict[Expr, Expr] = {}
+    while True:
+        try:
+            stated = Prior(renamed(prior, twins), blocks, sampling, covariate_symbols(covariates))
+            break
+        except FalseAssumption as error:
+            twins |= {x: sp.Symbol(x.name, real=True) for x in error.value}
+            blocks = [renamed(block, twins) for block in blocks]
+            sampling = Sampling(renamed(likelihood, twins))
     _require_same_symbols(set(flat(blocks)), sampling.symbols, stated.symbols)
     is_tuple = isinstance(parameters, tuple | list | sp.Tuple)
-    model = Model(blocks, is_tuple, stated, sampling, checked_seed(seed))
+    model = Model(blocks, is_tuple, stated, sampling, checked_seed(seed), twins)
     return Posterior(model, observe(model, Posterior.before_data(model), data, covariates))
 
 

@@ -42,7 +42,17 @@ class Kernel(Showable):
     @property
     def expression(self) -> Expr:
         products = (rows.product for rows in self.rows)
-        return rounded(sp.Mul(exp_of(joined(self.terms)), *products), self.inexact)
+        return rounded(sp.Mul(exp_of(joined(self.shown_terms)), *products), self.inexact)
+
+    @property
+    def shown_terms(self) -> Terms:
+        """`Log` ignores signs, so a base that can be negative is shown as its absolute value."""
+
+        def shown(basis: Expr) -> Expr:
+            signed = isinstance(basis, Log) and self.region.may_be_negative(basis.args[0])
+            return Log(sp.Abs(basis.args[0], evaluate=False)) if signed else basis
+
+        return {shown(basis): weight for basis, weight in self.terms.items()}
 
     @property
     def constant(self) -> Expr:

@@ -19,6 +19,7 @@ from kernelbook.bayes.region import Region, barrier, integer_in, sign_of
 from kernelbook.bayes.special import Expr, Log, LogGamma, substitute
 from kernelbook.bayes.terms import ONE, ZERO, added, joined
 from kernelbook.bayes.validity import members, validity
+from kernelbook.bayes.values import names
 
 _FEW_ROWS = 12  # up to this many, each row's factor is written out, and may merge with the prior
 
@@ -76,9 +77,7 @@ class Likelihood:
         if self.rows.size != 0:
             region = self._restricted(region)
             if (x := region.empty_for()) is not None:
-                raise ImpossibleData(
-                    f"no {x} that the prior allows can give these data; widen the prior"
-                )
+                raise _impossible([x])
             self.kernel = self._summed(region, inexact or sampling.inexact)
 
     @cached_property
@@ -175,11 +174,17 @@ class Likelihood:
             return self._bounded_by_rows(region, rows, *line)
         if region.implies(condition):
             return region
-        if line or len(rows.floats) < len(rows.columns) or rows.is_few(_FEW_ROWS):
-            for row, _ in rows.written():
-                region = region.where(condition.xreplace(row))
+        if (place := _tightest(rows, region, condition)) is not None:
+            deciding = [rows.row(place)]
+        elif line or len(rows.floats) < len(rows.columns) or rows.is_few(_FEW_ROWS):
+            deciding = [row for row, _ in rows.written()]
         else:
             self._barriers += barrier(condition)
+            return region
+        for row in deciding:
+            if (filled := condition.xreplace(row)) is sp.false:
+                raise _impossible(region.spans.keys() & condition.free_symbols)
+            region = region.where(filled)
         return region
 
     def _bounded_by_rows(
@@ -199,6 +204,22 @@ class Likelihood:
                         value=rows.fault(place, "").value,
                     )
         return region
+
+
+def _tightest(rows: Rows, region: Region, condition: Expr) -> int | None:
+    """The one row that decides an inequality with the data on one side and no data on the other."""
+    if isinstance(condition, sp.Eq):
+        return None
+    data, rest = (condition.gts - condition.lts).as_independent(*region.spans, as_Add=True)
+    if rest.has(*rows.columns) or not data.free_symbols <= rows.floats.keys():
+        return None
+    return int(np.argmin(rows.finite(data)))
+
+
+def _impossible(parameters: Any) -> "ImpossibleData":
+    return ImpossibleData(
+        f"no {names(parameters)} that the prior allows can give these data; widen the prior"
+    )
 
 
 def _assumed(symbols: list[Expr]) -> list[Expr]:

@@ -9,7 +9,7 @@ import sympy as sp
 from kernelbook.bayes.errors import ParameterError
 from kernelbook.bayes.region import is_integer
 from kernelbook.bayes.special import Expr, definite_if, inverse, root
-from kernelbook.bayes.values import exact, exact_array, is_sequence, plain
+from kernelbook.bayes.values import exact, exact_array, is_sequence, plain, to_float
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def _definite(matrix: Expr) -> list[Expr]:
 def _sums_to_one(weights: Expr) -> Expr:
     total = sp.Add(*weights)
     # Floats such as 1/3 three times miss by a rounding error.
-    return sp.true if total.is_number and abs(total - 1) < 1e-12 else sp.Eq(total, 1)
+    return sp.true if total.is_number and abs(to_float(total) - 1) < 1e-12 else sp.Eq(total, 1)
 
 
 REAL = Constraint("a finite number", lambda _: [])

@@ -4,6 +4,7 @@ Its density is the evidence of a symbolic observation, so it too is a kernel to 
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -17,12 +18,13 @@ from kernelbook.bayes.covariates import covariate_symbols
 from kernelbook.bayes.distribution import Distribution
 from kernelbook.bayes.equations import simplified
 from kernelbook.bayes.errors import DataError, ModelError
+from kernelbook.bayes.families.discrete import Bernoulli
 from kernelbook.bayes.family import Family, blank, flat
 from kernelbook.bayes.kernels import Kernel
 from kernelbook.bayes.law import Law
 from kernelbook.bayes.likelihood import Likelihood, Sampling
 from kernelbook.bayes.numeric import integrate_kernel
-from kernelbook.bayes.recognition import match
+from kernelbook.bayes.recognition import MAX_CATEGORIES, match
 from kernelbook.bayes.region import Region, Span
 from kernelbook.bayes.special import Expr, LogGamma, exp_of, log_of, substitute
 from kernelbook.bayes.terms import joined
@@ -40,6 +42,8 @@ def _predictive(law: Law, kernel: Kernel, blocks: list[Expr], model: Any) -> Dis
         return _of_mixture(law, kernel, blocks, model)
     if Sampling(model).symbols.isdisjoint(kernel.variables):
         return model  # type: ignore[no-any-return]
+    if isinstance(law, Closed) and (summed := _summed(law, model)):
+        return summed
     if (
         isinstance(law, Closed)
         and not model.periodic
@@ -49,6 +53,19 @@ def _predictive(law: Law, kernel: Kernel, blocks: list[Expr], model: Any) -> Dis
     if not model.scalar:
         raise ModelError(f"the predictive of {model!r} has no closed form here; use `sample`")
     return Compound(model, law, kernel, blocks)
+
+
+def _summed(law: Closed, model: Family) -> Distribution | None:
+    """Over a parameter that has only a few values, the predictive is a finite mixture."""
+    known, x = law.distribution, law.match.variable
+    if not (known.scalar and known.discrete and model.scalar):
+        return None
+    low, high = known.support
+    if not (low.is_Integer and high.is_Integer and high - low < MAX_CATEGORIES):
+        return None
+    weights = {k: w for k in range(low, high + 1) if not (w := known.density(k)).is_zero}
+    mixture = Mixture(list(weights.values()), [model.subs(x, k) for k in weights])
+    return Bernoulli(mixture.mean) if isinstance(model, Bernoulli) else mixture
 
 
 def _of_mixture(law: Law, kernel: Kernel, blocks: list[Expr], model: Mixture) -> Mixture:
@@ -67,10 +84,25 @@ def predictive(
 ) -> Distribution:
     """`kernels` has one for each component of `law`."""
     model = _with_covariates(sampling.distribution, covariates)
+    if covariates and (cut := _where_valid(kernels, Sampling(model))) is not None:
+        kernels, laws = cut, [normalise(kernel, blocks) for kernel in cut]
+        law = laws[0] if len(cut) == 1 else Mixed(laws, any(kernel.inexact for kernel in cut))
     if not isinstance(law, Mixed):
         return _predictive(law, kernels[0], blocks, model)
     pairs = zip(law.laws, kernels, strict=True)
     return law.mixture([_predictive(part, k, blocks, model) for part, k in pairs])
+
+
+def _where_valid(kernels: list[Kernel], sampling: Sampling) -> list[Kernel] | None:
+    """New covariates may leave the likelihood undefined for some parameters. None if not."""
+    others = sampling.symbols - set(kernels[0].variables)
+    regions = [sampling.valid_in(kernel.region, others) for kernel in kernels]
+    if regions == [kernel.region for kernel in kernels]:
+        return None
+    pairs = zip(kernels, regions, strict=True)
+    if not (cut := [replace(k, region=region) for k, region in pairs if not region.empty_for()]):
+        raise DataError("the likelihood is invalid at these covariates, whatever the parameters")
+    return cut
 
 
 def _with_covariates(model: Any, covariates: Mapping[Expr, Any]) -> Any:
@@ -109,7 +141,7 @@ def _closed_form(law: Closed, blocks: list[Expr], model: Family) -> Distribution
     region = model.region(x).widest(law.kernel.region)
     log_density = _using_total(found.log_integral + more.log_constant, region)
     inexact = known.inexact or model.inexact
-    if named := match(Kernel.of(log_density, region, inexact), [x]):
+    if named := match(Kernel.of(log_density, region, inexact), [x], like=model):
         return _filled(named.distribution, filling, inexact)
     if not model.scalar:
         return None
@@ -144,7 +176,7 @@ class Unnamed(Distribution):
         return self._kernel.region.spans[self._x]
 
     def density(self, x: Any) -> Expr:
-        log_density = self._kernel.log_constant + joined(self._kernel.terms)
+        log_density = self._kernel.log_constant + joined(self._kernel.shown_terms)
         value = exp_of(log_density.xreplace({self._x: exact(x, "x")}))
         return rounded(value, self._kernel.inexact or has_float(x))
 

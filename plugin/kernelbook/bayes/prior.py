@@ -20,7 +20,7 @@ from kernelbook.bayes.numeric.search import scan_points
 from kernelbook.bayes.region import EVERYWHERE, Region
 from kernelbook.bayes.special import Expr, Log, log_of
 from kernelbook.bayes.terms import ONE
-from kernelbook.bayes.validity import despite_assumptions, validity
+from kernelbook.bayes.validity import despite_assumptions, require_signs, validity
 from kernelbook.bayes.values import entries, exact, has_float, is_sequence, names, to_float
 
 MAX_COMPONENTS = 1000
@@ -91,16 +91,19 @@ class Prior:
         for choice in product(*choices):
             weight, factors = sp.Mul(*(w for w, _ in choice)), tuple(f for _, f in choice)
             stated = region_of(factors, blocks)
+            require_signs(stated)
             densities = [(f.density, f.variable) for f in factors if f.variable is not None]
             densities.append((sampling.distribution, sampling.x))
             region = despite_assumptions(stated, densities, covariates)
             region = sampling.valid_in(region, covariates)
             if (x := region.empty_for()) is not None:
-                raise ModelError(f"no {x} that the prior allows is valid in the likelihood")
+                continue
             logs = [_log_density(factor, region) for factor in factors]
             rounds = inexact or any(factor.inexact for factor in factors)
             kernel = Kernel.of(sp.Add(Log(weight), *logs), region, rounds)
             self.components.append(Component(weight, factors, kernel, stated))
+        if not self.components:
+            raise ModelError(f"no {x} that the prior allows is valid in the likelihood")
 
     @cached_property
     def symbols(self) -> set[Expr]:

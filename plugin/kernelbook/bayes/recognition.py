@@ -1,6 +1,6 @@
 """Reading a family off a kernel, by comparing it with each family's own density."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import product
@@ -49,8 +49,11 @@ class Pattern:
         return [basis for basis in self.kernel.terms if basis.free_symbols & self.unknowns]
 
 
-def match(kernel: Kernel, blocks: Sequence[Expr]) -> Match | None:
-    """The first family that has this kernel on this support."""
+def match(kernel: Kernel, blocks: Sequence[Expr], like: Family | None = None) -> Match | None:
+    """The first family that has this kernel on this support.
+
+    Where its parameters can trade places, those that it shares with `like` keep their names.
+    """
     if kernel.rows:
         return None
     if found := _tabulated(kernel, most=2):
@@ -58,7 +61,7 @@ def match(kernel: Kernel, blocks: Sequence[Expr]) -> Match | None:
     target, invalid = kernel.monic(), None
     for family in FAMILIES:
         for pattern in _patterns(family, tuple(blocks)):
-            for found in _matches(pattern, target):
+            for found in _alike_first(_matches(pattern, target), like):
                 if not found.distribution.fault():
                     return found
                 # An exponential family's constraints are just those that make its integral finite.
@@ -72,6 +75,12 @@ def match(kernel: Kernel, blocks: Sequence[Expr]) -> Match | None:
             value=invalid,
         )
     return _shifted(kernel) or _tabulated(kernel, most=MAX_CATEGORIES)
+
+
+def _alike_first(matches: Iterable[Match], like: Family | None) -> Iterable[Match]:
+    if like is None:
+        return matches
+    return sorted(matches, key=lambda m: -len(m.distribution.values.items() & like.values.items()))
 
 
 def _tabulated(kernel: Kernel, most: int) -> Match | None:

@@ -3,11 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import product
+from operator import attrgetter
 from typing import Self
 
+import numpy as np
 import sympy as sp
 
-from kernelbook.bayes.special import Expr, visible
+from kernelbook.bayes.evaluate import evaluate
+from kernelbook.bayes.special import Expr, power, visible
 from kernelbook.bayes.terms import ONE, ZERO, Separator
 
 Span = tuple[Expr, Expr]
@@ -65,6 +68,19 @@ class Region:
 
     def where(self, condition: Expr) -> "Region":
         """The part of the region in which a condition holds."""
+        region = self._where_or_equal(condition)
+        if not isinstance(condition, sp.Gt | sp.Lt):
+            return region
+        # A whole number at which the two sides are equal has a probability of its own.
+        for x in region.integers & condition.free_symbols:
+            (low, high), gap = region.spans[x], condition.gts - condition.lts
+            up, down = (
+                int(e.is_Integer and gap.xreplace({x: e}) in (0, sp.zoo)) for e in (low, high)
+            )
+            region &= Region({x: (low + up, high - down)})
+        return region
+
+    def _where_or_equal(self, condition: Expr) -> "Region":
         if condition in self.conditions or self.spans.keys().isdisjoint(condition.free_symbols):
             return self
         if whole := integer_in(condition):
@@ -82,14 +98,38 @@ class Region:
 
     def widest(self, parameters: "Region") -> "Region":
         """The ranges over all values of the parameters that their ends hold."""
+        reach = parameters.reach
+        return replace(
+            self, spans={x: (reach(a)[0], reach(b)[1]) for x, (a, b) in self.spans.items()}
+        )
 
-        def corners(end: Expr) -> list[Expr]:
-            held = [x for x in parameters.spans if end.has(x)]
-            points = product(*(parameters.spans[x] for x in held))
-            return [end.xreplace(dict(zip(held, point, strict=True))) for point in points]
-
-        spans = {x: (sp.Min(*corners(a)), sp.Max(*corners(b))) for x, (a, b) in self.spans.items()}
-        return replace(self, spans=spans)
+    def reach(self, expr: Expr) -> Span:
+        """Bounds on an expression, by interval arithmetic. They may be wider than need be."""
+        if self.spans.keys().isdisjoint(expr.free_symbols):
+            return expr, expr
+        if expr in self.spans:
+            return self.spans[expr]
+        parts = [self.reach(arg) for arg in expr.args]
+        if expr.is_Pow and not parts[0][0].is_extended_nonnegative:
+            (low, high), exponent = parts[0], expr.exp
+            if exponent.is_even or exponent.is_integer is False:
+                parts[0] = ZERO, sp.Max(-low, high) if exponent.is_even else high
+            elif not (exponent.is_odd and exponent.is_positive):
+                return EVERYWHERE
+        elif isinstance(expr, sp.log):
+            parts[0] = sp.Max(parts[0][0], 0), parts[0][1]
+        elif isinstance(expr, sp.Abs):
+            return ZERO, sp.Max(-parts[0][0], parts[0][1])
+        elif not isinstance(expr, sp.Add | sp.Mul | sp.Pow | sp.exp | sp.Max | sp.Min):
+            return EVERYWHERE
+        if expr.is_Add:
+            return sp.Add(*(low for low, _ in parts)), sp.Add(*(high for _, high in parts))
+        pole = -sp.oo if isinstance(expr, sp.log) else sp.oo
+        corners = [expr.func(*corner).xreplace({sp.zoo: pole}) for corner in product(*parts)]
+        corners = [ZERO if expr.is_Mul and c is sp.nan else c for c in corners]  # 0 × ∞
+        if any(c is sp.nan or c.is_extended_real is False for c in corners):
+            return EVERYWHERE
+        return sp.Min(*corners), sp.Max(*corners)
 
     def bounded(self, x: Expr, bound: Expr, sign: int) -> "Region":
         return self & Region({x: (bound, sp.oo) if sign > 0 else (-sp.oo, bound)})
@@ -98,7 +138,7 @@ class Region:
         """`x`, `slope` and `intercept`, if the condition says slope × x + intercept ≥ 0."""
         if not _is_inequality(condition):
             return None
-        gap = condition.gts - condition.lts
+        gap = self._unwrapped(condition.gts - condition.lts)
         factor, rest = gap.as_independent(*self.spans, as_Add=False)
         if rest.is_Pow and not rest.exp.is_even and not rest.exp.has(*self.spans):
             gap = factor * rest.base
@@ -108,8 +148,55 @@ class Region:
             return x, terms[x], intercept
         return None
 
-    def implies(self, condition: Expr) -> bool:
-        """Whether the ranges alone are seen to make a condition true."""
+    def _unwrapped(self, gap: Expr) -> Expr:
+        """An expression of the same sign, with monotonic functions undone: log x − 1 as x − e."""
+        constant, rest = gap.as_independent(*self.spans, as_Add=True)
+        factor, rest = rest.as_independent(*self.spans, as_Add=False)
+        if not (rest.is_Pow or rest.is_Function) or not (level := -constant / factor).is_number:
+            return gap
+        if isinstance(rest, sp.log):
+            return self._unwrapped(factor * rest.args[0] - factor * sp.exp(level))
+        base, exponent = rest.as_base_exp()
+        if not level.is_positive or exponent == 1:
+            return gap
+        if base.is_number and base.is_positive:
+            factor, rest, level = factor * sp.sign(base - 1), exponent, sp.log(level, base)
+        elif exponent.is_Rational and self.implies(sp.Ge(base, 0, evaluate=False)):
+            factor, rest, level = factor * sp.sign(exponent), base, power(level, 1 / exponent)
+        else:
+            return gap
+        return self._unwrapped(factor * rest - factor * level)
+
+    def numeric_span(self, x: Expr) -> Span:
+        """The range without its symbolic bounds."""
+
+        def end(bound: Expr, loosest: Expr) -> Expr:
+            parts = (bound, *bound.args) if isinstance(bound, sp.Max | sp.Min) else (bound,)
+            return next((part for part in parts if part.is_number), loosest)
+
+        return tuple(map(end, self.spans[x], EVERYWHERE))
+
+    def may_be_negative(self, expr: Expr) -> bool:
+        """Whether a function of one variable is seen to be negative somewhere in the region."""
+        if len(held := expr.free_symbols) != 1 or not held <= self.spans.keys():
+            return False
+        (x,) = held
+        low, high = self.numeric_span(x)
+        if low == -sp.oo != self.spans[x][0]:
+            return False
+        steps = np.geomspace(1e-6, 1e6, 500)
+        points = evaluate(sweep := _sweep(low, high), dict.fromkeys(sweep.free_symbols, steps))
+        at = {x: np.append(points, -points) if (low, high) == EVERYWHERE else points}
+        conditions = [c for c in self.conditions if c.free_symbols == held]
+        return bool(
+            np.all(
+                [evaluate(c, at) for c in [sp.Lt(expr, 0, evaluate=False), *conditions]], axis=0
+            ).any()
+        )
+
+    def implies(self, condition: Expr, strictly: bool = False) -> bool:
+        """Whether the ranges alone are seen to make a condition true: `strictly`, if they do
+        without equality."""
         if isinstance(condition, sp.Eq):
             return bool(sp.cancel(condition.lhs - condition.rhs) == 0)
         if not _is_inequality(condition):
@@ -118,7 +205,8 @@ class Region:
         free = {x: EVERYWHERE for x in gap.free_symbols if not x.is_real}
         spans = free | {x: span for x, span in self.spans.items() if gap.has(x)}
         gap = gap.xreplace({x: _sweep(*span) for x, span in spans.items()})
-        return bool(gap.is_nonnegative or (gap.count_ops() < 40 and sp.factor(gap).is_nonnegative))
+        sign = attrgetter("is_positive" if strictly else "is_nonnegative")
+        return bool(sign(gap) or (gap.count_ops() < 40 and sign(sp.factor(gap))))
 
 
 def _is_inequality(condition: Expr) -> bool:

@@ -23,6 +23,7 @@ from kernelbook.bayes.prior import Component, Prior, read_blocks
 from kernelbook.bayes.recognition import Match
 from kernelbook.bayes.special import Expr, Log, visible
 from kernelbook.bayes.terms import ZERO
+from kernelbook.bayes.validity import renamed
 from kernelbook.bayes.values import Floats, approximate, names, rounded, to_float
 from kernelbook.bayes.weights import exponential
 from kernelbook.document import Exhibit, Formula, Label, Plot, Showable, Table
@@ -35,6 +36,10 @@ class Model:
     prior: Prior
     sampling: Sampling
     seed: int
+    twins: dict[Expr, Expr]  # a real symbol for each whose assumptions the prior overrides
+
+    def parameters(self, given: Any) -> list[Expr]:
+        return read_blocks(renamed(given, self.twins))
 
     def covariates(self, given: Any) -> dict[Expr, Any]:
         return read_covariates(given, self.sampling.symbols - set(flat(self.blocks)))
@@ -116,7 +121,7 @@ class Posterior(Showable):
         return sp.Add(*(batch.rows.size for batch in self.branches[0].batches))
 
     def marginal(self, parameter: Any) -> Distribution:
-        blocks = read_blocks(parameter)
+        blocks = self.model.parameters(parameter)
         block = blocks[0] if len(blocks) == 1 else sp.ImmutableMatrix(flat(blocks))
         if not set(flat(block)) <= (known := set(flat(self.model.blocks))):
             raise ModelError(f"{parameter} is no parameter here; use one of {names(known)}")
@@ -255,7 +260,7 @@ class Posterior(Showable):
     ) -> Plot:
         """Prior, likelihood and posterior. Of several parameters, name one for its marginal."""
         density = self._only if parameter is None else self.marginal(parameter)
-        x = flat(self.model.blocks if parameter is None else read_blocks(parameter))[0]
+        x = flat(self.model.blocks if parameter is None else self.model.parameters(parameter))[0]
         return charts.plot(self, x, density, caption, x_label, x_range)
 
     def summary(self, mass: Any = 0.95, *, caption: Label = "", format: str = "") -> Table:

@@ -1,5 +1,6 @@
 """Functions that SymPy must leave alone: it would expand `loggamma(10**9)` digit by digit."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -58,6 +59,14 @@ class LogGamma(Held):
     @staticmethod
     def spelt(x: Expr) -> Expr:
         return sp.loggamma(x, evaluate=not is_large(x))
+
+
+class LogRising(Held):
+    """log Γ(z + step) − log Γ(z), which keeps its digits for a huge z."""
+
+    @staticmethod
+    def spelt(z: Expr, step: Expr) -> Expr:
+        return LogGamma.spelt(z + step) - LogGamma.spelt(z)
 
 
 class LogBessel(Held):
@@ -281,6 +290,18 @@ def substitute(expr: Expr, values: dict[Expr, Expr], largest: int = LARGEST_EXAC
 
 def root(x: Expr) -> Expr:
     return power(x, sp.S.Half)
+
+
+def paired_gammas(logarithm: Expr, variables: Sequence[Expr]) -> Expr:
+    """Gamma functions that grow alike with the variables, each as a ratio to the plainest."""
+    firsts: dict[Expr, Expr] = {}
+    ratios = {}
+    for function in sp.ordered(logarithm.atoms(LogGamma)):
+        (z,) = function.args
+        growing = z.as_independent(*variables, as_Add=True)[1]
+        if growing != 0 and (first := firsts.setdefault(growing, z)) != z:
+            ratios[function] = LogGamma(first) + LogRising(first, z - first)
+    return logarithm.xreplace(ratios)
 
 
 def shifted_gammas(logarithm: Expr) -> Expr:

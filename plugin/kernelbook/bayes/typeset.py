@@ -10,6 +10,7 @@ from kernelbook.bayes.special import Expr
 from kernelbook.bayes.values import rounded
 
 WIDTH = 19  # about how many letters fit beside the relation sign
+LINE = 25  # and how many on a line of their own
 
 
 def value_tex(value: Expr, inexact: bool) -> str:

@@ -4,7 +4,7 @@ SymPy drops `rate ≥ 0` as true when the symbol is declared positive, yet a nor
 symbol the whole line. Such conditions are recovered here, from symbols that assume nothing.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +17,10 @@ from kernelbook.bayes.parameters import SIMPLEX
 from kernelbook.bayes.region import Region
 from kernelbook.bayes.special import Expr
 from kernelbook.bayes.values import names
+
+
+class FalseAssumption(ModelError):
+    """SymPy would simplify the model wrongly, on what the symbols in `value` assume."""
 
 
 def members(distribution: Any) -> Sequence[Any]:
@@ -59,14 +63,36 @@ def despite_assumptions(
     signless = {swaps[x] for x in _beyond_assumptions(cut)}
     for distribution, variable in densities:
         for member in members(distribution):
+            unsafe += [end.xreplace(swaps) for end in member.support] if member.scalar else []
             if member.declared and member.template.log_formula.has(sp.Abs):
                 unsafe += [value.xreplace(swaps) for value in member.filling_at(variable).values()]
     if doubtful := [back[x] for x in signless if any(part.has(x) for part in unsafe)]:
-        raise ModelError(
-            f"the prior of {names(doubtful)} reaches beyond what the symbol assumes; create the "
-            "symbol with real=True, or give a prior on the assumed range"
-        )
+        raise _false_assumption(doubtful)
     return cut
+
+
+def require_signs(region: Region) -> None:
+    """A count may well be 0, which SymPy rules out for a positive symbol."""
+    if doubtful := [x for x in region.integers if x.is_positive and region.spans[x][0] == 0]:
+        raise _false_assumption(doubtful)
+
+
+def _false_assumption(symbols: list[Expr]) -> FalseAssumption:
+    return FalseAssumption(
+        f"the density of {names(symbols)} reaches beyond what the symbol assumes; create the "
+        "symbol with real=True, or give a density on the assumed range",
+        value=symbols,
+    )
+
+
+def renamed(stated: Any, twins: dict[Expr, Expr]) -> Any:
+    """Parameters, a prior or a likelihood, with other symbols in them."""
+    if isinstance(stated, Mapping):
+        return {renamed(key, twins): renamed(value, twins) for key, value in stated.items()}
+    if isinstance(stated, tuple | list):
+        return tuple(renamed(part, twins) for part in stated)
+    is_symbolic = isinstance(stated, Family | Mixture | sp.Basic | sp.MatrixBase)
+    return stated.subs(twins) if twins and is_symbolic else stated
 
 
 def _beyond_assumptions(region: Region) -> list[Expr]:

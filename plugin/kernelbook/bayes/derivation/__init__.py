@@ -17,7 +17,7 @@ from kernelbook.bayes.family import flat
 from kernelbook.bayes.likelihood import Likelihood, Sampling
 from kernelbook.bayes.observations import Rows
 from kernelbook.bayes.prior import Prior
-from kernelbook.bayes.result import Model, Posterior, observe
+from kernelbook.bayes.result import Branch, Model, Posterior, observe
 from kernelbook.bayes.special import Expr, Log
 from kernelbook.bayes.typeset import stacked, value_tex
 from kernelbook.bayes.values import same
@@ -83,7 +83,8 @@ class Derivation(Showable):
         except BayesError:
             return None
         alike = type(general.distribution) is type(post.distribution)
-        return general if alike and len(general.branches) == len(post.branches) else None
+        alike = alike and len(general.branches) == len(post.branches)
+        return general if alike and all(map(_covers, general.branches, post.branches)) else None
 
     def _statistics(self, general: Posterior) -> Iterator[str]:
         """n and each sum that the answer holds, with its value."""
@@ -98,6 +99,13 @@ class Derivation(Showable):
             value = sp.Add(*(_total(batch, summand) for batch in self._batches))
             rounds = self._post.is_inexact or (value.is_number and not value.is_Rational)
             yield f"{tex(total)} &{_stated(value, rounds)}"
+
+
+def _covers(general: Branch, given: Branch) -> bool:
+    """In letters a covariate counts as positive, which may put the range on the wrong side."""
+    ours, theirs = general.kernel.region, given.kernel.region
+    pairs = ((ours.numeric_span(x), theirs.numeric_span(x)) for x in ours.spans)
+    return all(low <= least and most <= high for (low, high), (least, most) in pairs)
 
 
 def _stated(value: Expr, rounds: bool) -> str:

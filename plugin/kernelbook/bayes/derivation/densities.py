@@ -8,7 +8,7 @@ from kernelbook.bayes.derivation.layout import Line, Piece
 from kernelbook.bayes.family import Family
 from kernelbook.bayes.prior import Factor
 from kernelbook.bayes.special import Expr, exp_of, substitute, visible
-from kernelbook.bayes.typeset import WIDTH, width
+from kernelbook.bayes.typeset import LINE, WIDTH, width
 
 _LONGEST_FACTORIAL = 6  # larger ones are clearer as Γ(438) than in digits
 
@@ -55,4 +55,4 @@ def heading(family: Family) -> str:
 
 def distributed(head: str, family: Family) -> str:
     """`head ∼ family`, with a line for each parameter if one line is too long."""
-    return family.tex_within(WIDTH + 3, rf"{head} \sim ")
+    return family.tex_within(LINE, rf"{head} \sim ")

@@ -40,7 +40,7 @@ def _under_one_root(product: Expr) -> Expr:
 
 def kernel_pieces(kernel: Kernel, exactly: bool, role: str = "kernel") -> list[Piece]:
     """Each power on its own, then the exponentials: as one, unless that is too long."""
-    terms = kernel.terms
+    terms = kernel.shown_terms
     ordered = sorted(terms, key=lambda basis: (sp.count_ops(basis), sp.default_sort_key(basis)))
     powers = [basis for basis in ordered if isinstance(basis, Log | LogGamma | LogBessel)]
     rest = {basis: terms[basis] for basis in ordered if basis not in powers}
@@ -60,7 +60,8 @@ def _exponential(terms: Terms, exactly: bool) -> str:
         # As in books, the variable comes last and the sign goes outside: e^(−(b + n)λ).
         negative = all(term.could_extract_minus_sign() for term in sp.Add.make_args(weight))
         size = -weight if negative else weight
-        if r"\frac" not in (text := shown(size, exactly)) and (size.is_Add or not size.has(sp.Sum)):
+        absorbs = size.has(sp.Sum, sp.Function) and not size.is_Add  # as log 2 would in log 2 λ
+        if r"\frac" not in (text := shown(size, exactly)) and not absorbs:
             return f"e^{{{'-' * negative}{text} {tex(basis)}}}"
     return shown(sp.exp(visible(joined(terms)), evaluate=False), exactly)
 

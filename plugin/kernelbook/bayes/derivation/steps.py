@@ -26,7 +26,7 @@ from kernelbook.bayes.likelihood import Likelihood
 from kernelbook.bayes.observations import Rows
 from kernelbook.bayes.prior import Component
 from kernelbook.bayes.recognition import Pattern
-from kernelbook.bayes.region import integer_in
+from kernelbook.bayes.region import Region, integer_in
 from kernelbook.bayes.result import Branch, Posterior
 from kernelbook.bayes.special import Expr, Log, exp_of, log_of, visible
 from kernelbook.bayes.terms import joined
@@ -114,9 +114,13 @@ class Writer:
             c for f in factors if isinstance(f.density, Family) for c in f.density.conditions
         ]
         facts += [statement(condition, strict=True) for condition in conditions]
-        single = all(map(_is_single, self._batches))
-        facts += layout.range_tex((branch if single else branch.component).kernel.region, True)
+        region = branch.kernel.region
+        if not all(map(_is_single, self._batches)):
+            spans = {x: region.numeric_span(x) for x in region.spans}
+            region = branch.component.kernel.region & Region(spans)
+        facts += layout.range_tex(region, True)
         facts += [fact for batch in self._batches for fact in self._facts(batch)]
+        facts += self._poles([*self._densities, *map(factor_density, factors)], branch)
         witness.assume(facts)
         witness.define(f"{self._likelihood_name} = {' '.join(self._products()) or 1}")
         return witness
@@ -136,9 +140,22 @@ class Writer:
         ):
             for condition in conditions:
                 filled = condition.xreplace(values)
-                if filled.free_symbols and not (filled == condition and region.implies(condition)):
+                if filled.free_symbols and not (
+                    filled == condition and _is_evident(condition, region)
+                ):
                     counted = any(integer_in(c) in condition.args for c in conditions)
                     yield statement(filled, strict and not counted)
+
+    def _poles(self, densities: list[Expr], branch: Branch) -> list[str]:
+        """A density says nothing at a point where it divides by zero."""
+        region = branch.component.kernel.region
+        powers = {p for density in densities for p in density.atoms(sp.Pow) if p.exp.is_negative}
+        return sorted(
+            rf"{tex(base)} \ne 0"
+            for base in {p.base for p in powers if p.base.free_symbols}
+            if base.free_symbols <= region.spans.keys()
+            and not _is_evident(sp.Gt(base, 0, evaluate=False), region)
+        )
 
     def _row(self, batch: Likelihood) -> dict[Expr, Expr]:
         rows = batch.rows
@@ -181,7 +198,10 @@ class Writer:
 
     def _constant(self, density: Expr, logarithm: Expr) -> Expr:
         """As the density itself writes it, where that is the whole constant."""
-        written = density.as_independent(*self._variables, as_Add=False)[0]
+        written, rest = density.as_independent(*self._variables, as_Add=False)
+        region = self._post.branches[0].kernel.region
+        if sum(map(region.may_be_negative, sp.Mul.make_args(rest))) % 2:
+            written = -written  # the kernel shows that factor's absolute value
         gap = sp.expand(log_of(written) - logarithm)
         if gap == 0 or (gap.is_number and abs(gap.evalf(30)) < 1e-20):
             return written
@@ -201,8 +221,9 @@ class Writer:
         ]
         if not component.is_normalised:
             return [*stated, Formula(chain(self._prior_name, [(r"\propto", kernel)]))]
-        lines = split_lines([], constants, kernel, splits=True)
-        return [*stated, witness.formula(chain(self._prior_name, lines))]
+        source = chain(self._prior_name, split_lines([], constants, kernel, splits=True))
+        # With no constant to drop, the line is the prior's definition and claims nothing.
+        return [*stated, witness.formula(source) if constants else Formula(source)]
 
     def _product(self, branch: Branch, witness: Witness) -> list[Exhibit]:
         factors = kernel_pieces(branch.likelihood, self.exactly, "likelihood")
@@ -253,7 +274,13 @@ class Writer:
     def _exponents(self, own: Kernel, target: Kernel) -> Iterator[str]:
         for basis, weight in own.terms.items():
             value = target.terms.get(basis, sp.S.Zero)
+            if all(term.could_extract_minus_sign() for term in sp.Add.make_args(weight)):
+                weight, value = -weight, -value
             yield broken(f"{tex(visible(weight))} &= ", value, not self.exactly)
+
+
+def _is_evident(condition: Expr, region: Region) -> bool:
+    return region.implies(condition, strictly=isinstance(condition, sp.Gt | sp.Lt))
 
 
 def _listed(variable: Expr) -> str:

@@ -21,7 +21,7 @@ from kernelbook.bayes.values import Floats
 
 LogFunction = Callable[[Floats], Floats]
 
-_NEGLIGIBLE = 38  # in log units
+_NEGLIGIBLE, _SUBSTANTIAL = 38, 12  # in log units
 _MAX_PEAKS, _MOST_HALVINGS = 256, 48
 # The tolerance for a panel, how far the scan is trusted, and the most panels.
 _FINE, _ROUGH = (1e-9, 1e60, 4000), (1e-6, 1e7, 300)
@@ -61,9 +61,16 @@ class Line(Numerical):
         """Edges between which the kernel is monotonic, and its values there."""
         x = scan_points(self.low, self.high, hints)
         logs = self._log_kernel(x)
+        self._require_no_overflow(x, logs)
         # Nothing beyond a point that was lost to rounding can be trusted either.
         stretch = np.cumsum(np.isnan(logs))
-        trusted = stretch == stretch[np.argmax(np.where(logs < np.inf, logs, -np.inf))]
+        best = np.argmax(np.where(logs < np.inf, logs, -np.inf))
+        trusted = stretch == stretch[best]
+        if closely and np.any(~trusted & (np.isfinite(logs) & (logs > logs[best] - _SUBSTANTIAL))):
+            raise ConvergenceError(
+                f"the density of {self._name} is lost to rounding in the midst of its range; "
+                "narrow the prior, or reparametrise"
+            )
         x, logs = x[trusted & (logs < np.inf)], logs[trusted & (logs < np.inf)]
         if len(x) < 3 or logs.max() == -np.inf:
             raise ModelError(
@@ -90,6 +97,19 @@ class Line(Numerical):
             keep &= np.abs(x - end) >= abs(size - end) / self._reach
         keep &= np.abs(x - size) <= (abs(size) + np.gradient(x)[heaviest] + 1e-3) * self._reach
         return x[keep], logs[keep]
+
+    def _require_no_overflow(self, x: Floats, logs: Floats) -> None:
+        """Mass that grows until floats overflow diverges, wherever that happens."""
+        if not (np.isfinite(logs).sum() > 2 and (logs == np.inf).any()):
+            return
+        top = int(np.argmax(np.where(logs < np.inf, logs + np.log(np.gradient(x)), -np.inf)))
+        for beyond in (logs[:top][-2:], logs[top + 1 :][:2]):
+            if beyond.tolist() == [np.inf, np.inf]:
+                raise ImproperError(
+                    f"the density of {self._name} is improper: it grows without bound beyond "
+                    f"{x[top]:g}; give more data or a proper prior",
+                    value=x[top],
+                )
 
     def _with(self, x: Floats, logs: Floats, points: Any) -> tuple[Floats, Floats]:
         """The scan, with those of `points` that lie within it."""

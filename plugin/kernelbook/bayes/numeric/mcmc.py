@@ -14,7 +14,7 @@ from kernelbook.bayes.law import NumericLaw
 from kernelbook.bayes.numeric.diagnostics import Diagnostics, diagnose
 from kernelbook.bayes.numeric.draws import Draws
 from kernelbook.bayes.numeric.scales import constrain, unconstrain
-from kernelbook.bayes.numeric.tails import log_marginals, summit, tail_index
+from kernelbook.bayes.numeric.tails import log_marginals, summit, tail_index, widths_at
 from kernelbook.bayes.numeric.target import Target
 from kernelbook.bayes.special import Expr
 from kernelbook.bayes.values import Floats, names
@@ -24,7 +24,8 @@ MAX_R_HAT, MIN_EFFECTIVE_SIZE = 1.01, 1000
 FIRST_STEPS, MAX_STEPS = 500, 8000
 MAX_PARAMETERS = 40
 _LIGHT_TAIL, _AVERAGED_TAIL = 5.5, 2  # in Hill's estimate
-_ORDER_ERROR = 0.05
+_NECK = 1e-3
+_ORDER_ERROR, _SETTLED = 0.05, 0.005
 
 
 class Chains(NumericLaw):
@@ -41,7 +42,7 @@ class Chains(NumericLaw):
             self._free, self.diagnostics = self._run(np.random.default_rng(seed))
         self._draws = target.values(self._constrained(self._free)[0])
         for x in target.variables:
-            if min(self._powers(x)) <= 1e-3:
+            if min(self._powers(x)) <= 1e-3 or self._has_funnel(x):
                 raise ImproperError(
                     f"the density is improper: its integral over {x} diverges; give a proper prior"
                 )
@@ -69,8 +70,19 @@ class Chains(NumericLaw):
             raise ModelError("the density is zero wherever it was tried; bound the parameters")
         start = tries[possible[np.argmax(logs[possible])]]
         found, scale = summit(self._log_density, start)
+        if necks := [k for k in range(self._size) if self._is_neck(found, k)]:
+            found, scale = summit(self._log_density, start, held=necks)
         cloud = found + scale * rng.standard_normal((50 * walkers, self._size))
         return cloud[np.argsort(self._log_density(cloud) == -np.inf, kind="stable")[:walkers]]
+
+    def _is_neck(self, peak: Floats, place: int) -> bool:
+        """A hierarchical model's density, but not its mass, is highest where a spread shrinks."""
+        target = self._target
+        if target.variables[place] not in target.spreads or target.spans[place] != (0, math.inf):
+            return False
+        others = np.delete(np.arange(self._size), place)
+        widths = widths_at(self._log_density, peak)[others]
+        return bool(np.any(widths < _NECK * np.maximum(np.abs(peak[others]), 1)))
 
     def _run(self, rng: np.random.Generator) -> tuple[Floats, Diagnostics]:
         import emcee
@@ -138,6 +150,26 @@ class Chains(NumericLaw):
             powers.append(power if math.isinf(end) or power <= 1e-3 else math.inf)
         return powers
 
+    def _fall(self, place: int, start: int, u: Floats, log_slopes: Floats | float = 0) -> float:
+        """How far a log marginal density falls in each step along `u`, from the draw `start`.
+
+        The last points may be lost to rounding, so a fall that has settled before them counts.
+        """
+        with np.errstate(all="ignore"), warnings.catch_warnings():
+            warnings.simplefilter("ignore", RuntimeWarning)
+            logs = np.array(log_marginals(self._log_density, self._free[start], place, u))
+            falls = -np.diff(logs - log_slopes)
+            settled = falls[1:][np.abs(np.diff(falls)) < _SETTLED]
+        return float(settled[-1] if settled.size else max(falls[-2:]))
+
+    def _has_funnel(self, x: Expr) -> bool:
+        """Whether the mass diverges as x, a spread of other parameters, shrinks to 0."""
+        place = self._target.variables.index(x)
+        if self._target.spans[place] != (0, math.inf) or x not in self._target.spreads:
+            return False
+        least = int(np.argmin(self._free[:, place]))
+        return self._fall(place, least, self._free[least, place] - 2.0 * np.arange(1, 11)) < 0.01
+
     def _orders(self, x: Expr) -> list[float]:
         """For each end of x's range, the order from which moments diverge."""
         place, draws = self._target.variables.index(x), self._draws[x]
@@ -147,13 +179,9 @@ class Chains(NumericLaw):
                 continue
             # The tail may be heavy only because other parameters move with x.
             furthest, middle = int(np.argmax(sign * draws)), np.median(draws)
-            far = middle + (draws[furthest] - middle) * 10.0 ** np.arange(4)
+            far = middle + (draws[furthest] - middle) * 10.0 ** (np.arange(7) / 2)
             u = unconstrain(far, *span)
-            with np.errstate(all="ignore"), warnings.catch_warnings():
-                warnings.simplefilter("ignore", RuntimeWarning)
-                free = log_marginals(self._log_density, self._free[furthest], place, u)
-                logs = np.array(free) - constrain(u, *span)[1]
-                order = (logs[-2] - logs[-1]) / math.log(10) - 1
+            order = 2 * self._fall(place, furthest, u, constrain(u, *span)[1]) / math.log(10) - 1
             orders[side] = min(orders[side], math.inf if math.isnan(order) else order)
         return orders
 

@@ -25,6 +25,7 @@ from kernelbook.bayes.terms import ONE, added
 from kernelbook.bayes.values import Floats, to_float
 
 _FIBONACCI = 10_946, 6765  # the size and step of a lattice that covers a square evenly
+_OVERFLOWING = 1e200  # an average this large has lost its largest terms
 
 
 class Quadrature(NumericLaw):
@@ -118,7 +119,10 @@ class Quadrature(NumericLaw):
                 sides.append(math.exp(to_float(tilted.log_integral - self.log_integral)))
             except ImproperError:
                 sides.append(math.inf)
-        return size * (sides[0] - sides[1]) / 2
+        mean = size * (sides[0] - sides[1]) / 2
+        if _OVERFLOWING < abs(mean) < math.inf:
+            raise ConvergenceError("this moment overflows floats, and may not exist; use quantiles")
+        return mean
 
 
 def _marginals(target: Target) -> list[Line | Lattice]:

@@ -34,6 +34,19 @@ def closer_scan(around: float, low: float, high: float) -> Floats:
     return np.concatenate([origin + steps, origin - steps, even])
 
 
+def turns(holds: Callable[[Floats], Any], low: float, high: float) -> Floats:
+    """The places where a condition turns true or false."""
+    scan = scan_points(low, high, [])
+    x = np.linspace(scan[:-1], scan[1:], 16, axis=1).ravel()
+    truth = holds(x)
+    places = np.flatnonzero(truth[:-1] != truth[1:])
+    left, right = x[places], x[places + 1]
+    for _ in range(50 * bool(places.size)):
+        same = holds(middle := (left + right) / 2) == truth[places]
+        left, right = np.where(same, middle, left), np.where(same, right, middle)
+    return np.where(truth[places], left, right)
+
+
 def rises(logs: Floats) -> Any:
     """Which inner points, along the last axis, stand above their neighbours."""
     left, middle, right = logs[..., :-2], logs[..., 1:-1], logs[..., 2:]

@@ -1,7 +1,7 @@
 """Far tails, which say whether an integral or a moment exists."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -43,13 +43,16 @@ def tail_index(draws: Floats) -> float:
     return 1 / float(spread) if spread else math.inf
 
 
-def summit(log_density: LogDensity, start: Floats) -> tuple[Floats, Floats]:
-    """A local peak, and for each coordinate the longest step that costs under one log unit."""
+def summit(
+    log_density: LogDensity, start: Floats, held: Sequence[int] = ()
+) -> tuple[Floats, Floats]:
+    """A local peak and its widths. The coordinates in `held` stay where they start."""
     from scipy.optimize import minimize
 
     peak = start
     for _ in range(2):
-        origin, scale = peak, _widths(log_density, peak)
+        origin, scale = peak, widths_at(log_density, peak)
+        scale[list(held)] = 0
         level = max(float(log_density(origin)), -1e300)
         found = minimize(
             lambda z: level - max(float(log_density(origin + scale * z)), -1e300) + 1,  # noqa: B023
@@ -57,10 +60,11 @@ def summit(log_density: LogDensity, start: Floats) -> tuple[Floats, Floats]:
             method="Powell",
         )
         peak = origin + scale * found.x
-    return peak, _widths(log_density, peak)
+    return peak, widths_at(log_density, peak)
 
 
-def _widths(log_density: LogDensity, point: Floats) -> Floats:
+def widths_at(log_density: LogDensity, point: Floats) -> Floats:
+    """For each coordinate, the longest step that costs under one log unit."""
     steps = 2.0 ** np.arange(-45, 45)
     moves = steps[:, None, None] * np.eye(len(point))
     change = np.abs(

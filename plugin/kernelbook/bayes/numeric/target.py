@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,9 @@ from kernelbook.bayes.distribution import require_numbers
 from kernelbook.bayes.errors import ModelError
 from kernelbook.bayes.evaluate import Values, evaluate
 from kernelbook.bayes.kernels import Kernel, RowSum
-from kernelbook.bayes.numeric.search import scan_points, zoom
+from kernelbook.bayes.numeric.search import scan_points, turns, zoom
 from kernelbook.bayes.region import Region, barrier
-from kernelbook.bayes.special import Expr, Log
+from kernelbook.bayes.special import Expr, Log, LogGamma, paired_gammas
 from kernelbook.bayes.terms import ONE, ZERO, Separator, Terms, added, joined
 from kernelbook.bayes.values import Floats, to_float
 
@@ -32,8 +33,12 @@ class Target:
         self.variables = list(self.region.spans)
         self.spans = [(to_float(low), to_float(high)) for low, high in self.region.spans.values()]
         self.hints: dict[Expr, list[float]] = {x: [] for x in kernel.variables}
+        self.spreads = _spreads(kernel)
         self._centres: dict[Expr, tuple[Expr, float]] = {}
-        terms = self._centred(kernel.terms, kernel.variables)
+        terms = kernel.terms
+        if not kernel.rows and any(isinstance(basis, LogGamma) for basis in terms):
+            terms = Separator(kernel.variables)(paired_gammas(joined(terms), kernel.variables))
+        terms = self._centred(terms, kernel.variables)
         for x, span in zip(self.variables, self.spans, strict=True):
             terms = self._levelled(terms, x, span)
         self.offset = kernel.log_constant + terms.pop(ONE, ZERO)
@@ -44,6 +49,8 @@ class Target:
             self._note_roots(basis, {})
         for rows in kernel.rows:
             self._note_roots(rows.summand, rows.columns)
+        for x, span in zip(self.variables, self.spans, strict=True):
+            self._note_edges(x, span)
 
     def values(self, point: Sequence[Any]) -> dict[Expr, Any]:
         """Every variable, from the free ones."""
@@ -130,6 +137,14 @@ class Target:
             parts.append({ONE: weight * there, rise: weight})
         return added(parts)
 
+    def _note_edges(self, x: Expr, span: tuple[float, float]) -> None:
+        """Conditions may leave only narrow islands, between the places where they turn."""
+        edges: list[float] = []
+        for condition in (c for c in self.region.conditions if c.free_symbols == {x}):
+            edges += list(turns(partial(_holds, condition, x), *span)[:_MAX_HINTS])
+        ordered = np.unique(edges)
+        self.hints[x] += [*ordered, *(ordered[:-1] + np.diff(ordered) / 2)]
+
     def _note_roots(self, expr: Expr, columns: Values) -> None:
         """A narrow peak, or a jump, is likely where a piece such as θ − x is zero."""
         jumps = {relation.lhs - relation.rhs for relation in expr.atoms(sp.Rel)}
@@ -146,6 +161,20 @@ class Target:
                 continue
             roots = np.unique(evaluate(root, columns))
             self.hints[x] += list(roots[:: 1 + len(roots) // _MAX_HINTS])
+
+
+def _spreads(kernel: Kernel) -> set[Expr]:
+    """The variables that divide a function of others, as a variance does."""
+    return {
+        factor.base
+        for basis in kernel.terms
+        for factor in sp.Mul.make_args(basis)
+        if factor.is_Pow and factor.exp.is_negative and len(basis.free_symbols) > 1
+    }
+
+
+def _holds(condition: Expr, x: Expr, points: Floats) -> Any:
+    return evaluate(condition, {x: points})
 
 
 def _weighted_terms(rows: RowSum) -> Iterator[RowSum]:
