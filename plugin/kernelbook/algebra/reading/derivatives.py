@@ -63,7 +63,11 @@ def derivative(reader: "Reader", token: Token, cursor: Cursor) -> Node | None:
     if not top.rest():
         return _differentiate(reader, variables, _operand(reader, cursor, variables), token)
     with reader.binding(*(variable.name for variable in variables), real=True):
-        body = _bare_function(reader, top.rest()) or reader.read(top.rest(), token)
+        function = _bare_function(reader, top.rest())
+        body = function or reader.read(top.rest(), token)
+    group = cursor.peek()
+    if references.looks_applied(cursor) or (function and group.text == "()" and not group.gap):
+        raise Unreadable(r"a value or a product? Write `\Big|_{x=a}`, or `\cdot`", group)
     return _differentiate(reader, variables, body, token)
 
 

@@ -168,6 +168,13 @@ class Reader:
                 _check_size(value * log(value), _magnitude(value) * 20, token)
                 value = gamma(value + 1)
             raised = token.text == "^"
+        closed = cursor.tokens[cursor.at - 1].kind == "group"
+        if first.kind == "name" and not closed and references.looks_applied(cursor):
+            raise Unreadable(
+                rf"`{first.text}` is a number here, but is written like a function; "
+                r"`define` the function, or write `\cdot` for a product",
+                first,
+            )
         return value
 
     def _primary(self, cursor: Cursor) -> Node:

@@ -137,8 +137,10 @@ def _index_range(
                 below,
             )
     if shape in (">=", ">") and not above:
-        low = reader.read(runs[1], below)
-        return variable_of(runs[0], below), low + 1 if shape == ">" else low, INF
+        index, low = variable_of(runs[0], below), reader.read(runs[1], below)
+        if index in names.ranges and not infinite(names.ranges[index][1]):
+            raise Unreadable(f"up to ∞, or to the end of `{index}`? Write both limits", below)
+        return index, low + 1 if shape == ">" else low, INF
     if shape in ("<= <=", "<= <", "< <=", "< <") and not above:
         low, high = reader.read(runs[0], below), reader.read(runs[2], below)
         low = low + 1 if signs[0].text == "<" else low

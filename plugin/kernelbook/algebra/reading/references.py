@@ -92,12 +92,6 @@ def reference(reader: "Reader", token: Token, cursor: Cursor) -> Node:
         if len(exponent) == 1 and exponent[0].text == "()" and len(exponent[0].args[0]) == 1:
             raise Unreadable("a power or a label? Drop the brackets, or use a subscript", following)
     found = value(reader, name)
-    if looks_applied(cursor):
-        raise Unreadable(
-            rf"`{name.spelling}` is a number here, but is written like a function; "
-            r"`define` the function, or write `\cdot` for a product",
-            token,
-        )
     if reader.bound and found.op in NAMED and not reader.declaring:
         check_untied(reader, {found.data}, frozenset(reader.bound), token)
     return found
@@ -318,6 +312,8 @@ def _choose(
             _fit(reader, slot, run, by_letter, stems if is_overloaded(key, separators) else set())
             for slot, run in zip(definition.slots, runs, strict=True)
         ]
+        if is_overloaded(key, separators) and _is_transformed(definition, runs):
+            continue
         if min(fits) >= 0:
             scored.setdefault(sum(fits), []).append(definition)
     best = scored[max(scored)] if scored else []
@@ -334,6 +330,24 @@ def _choose(
     heads = ", ".join(f"`{definition.head}`" for definition in best or known)
     problem = "fit more than one of" if best else "fit none of"
     raise Unreadable(f"these arguments {problem} {heads}; declare or define this function", at)
+
+
+def _is_transformed(definition: Definition, runs: list[list[Token]]) -> bool:
+    """`p(\\sigma^2)` and `p(\\log \\sigma)` are other densities than `p(\\sigma)`, not its values."""
+    for place, (slot, run) in enumerate(zip(definition.slots, runs, strict=True)):
+        squared = spelling(run[-1:]) == "^2"
+        name, letter = whole_name(run[:-1] if squared else run), stem(slot.spelling)
+        is_variable = set(definition.separators[:place]) <= {","}
+        if spelling(run) == slot.spelling or slot.prefix:
+            continue
+        if name and stem(name.spelling) == letter:
+            is_mean = is_variable and (r"\bar" in name.spelling) != (r"\bar" in slot.spelling)
+            if is_mean or squared != slot.spelling.endswith("^2"):
+                return True
+        elif is_variable and sym(letter) in label(run).args:
+            if any(token.text in words.TRANSFORMS for token in run):
+                return True
+    return False
 
 
 def _fit(reader: "Reader", slot: Slot, run: list[Token], by_letter: bool, others: set[str]) -> int:

@@ -172,6 +172,7 @@ FUNCTIONS: dict[str, Callable[[Node], Node]] = {
     r"\erf": erf,
     r"\erfc": lambda x: 1 - erf(x),
 }
+TRANSFORMS = frozenset({"^", "/", r"\frac", r"\sqrt", r"\mathrm{logit}", *FUNCTIONS})
 
 
 def _normal_density(x: Node) -> Node:
