@@ -22,6 +22,8 @@ from kernelbook.bayes.values import names
 class FalseAssumption(ModelError):
     """SymPy would simplify the model wrongly, on what the symbols in `value` assume."""
 
+    value: list[Expr]
+
 
 def members(distribution: Any) -> Sequence[Any]:
     return distribution.components if isinstance(distribution, Mixture) else [distribution]
