@@ -62,6 +62,17 @@ def test_counterexamples_read_plainly(claim, words):
     assert re.search(words, checker.check(claim).message)
 
 
+def test_a_value_next_to_an_edge_is_not_shown_as_the_edge():
+    found = check(t - 1, ">", sp.Rational(1, 10**25), given=[t > 1]).counterexample
+    assert found["t"].startswith("1 + ")
+
+
+def test_a_kink_next_to_a_point_does_not_refute_its_derivative():
+    checker = Checker()
+    checker.assume("a = 1 + 10^{-60}")
+    assert checker.check(r"\frac{d}{da} |a - 1| = 1").verdict == "proved"
+
+
 def test_symbols_with_one_name_stay_apart():
     assert check(sp.Symbol("a", real=True), ">", 0, given=[a > 1]).verdict == "refuted"
     assert check(sp.Dummy("u"), "=", sp.Dummy("u")).verdict == "refuted"

@@ -6,7 +6,7 @@ from flint import arb
 
 from kernelbook.algebra.context import GENERIC, Step
 from kernelbook.algebra.reading.references import is_overloaded
-from kernelbook.algebra.refuting.numbers import Undefined, Value, is_exact, precision
+from kernelbook.algebra.refuting.numbers import Undefined, Value, is_exact, precision, rounded_to
 from kernelbook.algebra.refuting.refuter import Counterexample
 from kernelbook.algebra.refuting.sampling import Key
 from kernelbook.document import Exhibit, Formula, Label, Paragraph, Phrase
@@ -44,6 +44,13 @@ def _number(value: Value, digits: int = 5) -> str:
     with precision(4 * digits + 64):
         text = str(arb(value).mid().str(digits, radius=False))
     return re.sub(r"\.?0*(e|$)", r"\1", text, count=1) if "." in text else text
+
+
+def _drawn(value: Value) -> str:
+    """A value next to an edge is `1 + 1e-40`, and never just `1`."""
+    if is_exact(value) and (edge := rounded_to(value, 1000)) and 0 < abs(value - edge) * 10**9 < 1:
+        return f"{_number(edge, 10)} {'+' if value > edge else '-'} {_number(abs(value - edge))}"
+    return _number(value, 10)
 
 
 def _typeset(number: str) -> str:
@@ -94,7 +101,7 @@ def values(found: Counterexample) -> dict[str, str]:
     for key in keys:
         alone = names.count(key[0]) == 1 and "…" not in key[0]
         plain = alone and (generic.issuperset(key[1]) or key[0].endswith(")"))
-        shown[key[0] if plain else _name(key)] = _number(found.values[key], 10)
+        shown[key[0] if plain else _name(key)] = _drawn(found.values[key])
     return shown
 
 

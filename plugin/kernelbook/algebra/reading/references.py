@@ -4,7 +4,7 @@ import re
 from typing import TYPE_CHECKING
 
 from kernelbook.algebra.context import GENERIC
-from kernelbook.algebra.reading import conditions
+from kernelbook.algebra.reading import conditions, variables
 from kernelbook.algebra.reading import vocabulary as words
 from kernelbook.algebra.reading.cursor import Cursor
 from kernelbook.algebra.reading.names import INDEX_LETTERS, Definition, Family, Slot, stem
@@ -93,7 +93,7 @@ def reference(reader: "Reader", token: Token, cursor: Cursor) -> Node:
             raise Unreadable("a power or a label? Drop the brackets, or use a subscript", following)
     found = value(reader, name)
     if reader.bound and found.op in NAMED and not reader.declaring:
-        check_untied(reader, {found.data}, frozenset(reader.bound), token)
+        variables.check_untied(reader, {found.data}, frozenset(reader.bound), token)
     return found
 
 
@@ -105,16 +105,6 @@ def looks_applied(cursor: Cursor) -> bool:
     inner = group.args[0]
     name = whole_name(inner[:-1] if spelling(inner[-1:]) == "^2" else inner)
     return bool(name) or spelling(inner).replace(".", "").isdigit()
-
-
-def check_untied(reader: "Reader", names: set[str], variables: frozenset[str], at: Token) -> None:
-    """An assumed equation holds at one value of a variable, and does not follow it."""
-    if tied := names & reader.names.context.dependents(variables):
-        raise Unreadable(
-            f"an assumed equation ties `{min(tied)}` to a variable that runs here; "
-            "move the equation to a `define` block",
-            at,
-        )
 
 
 def _indicator(reader: "Reader", cursor: Cursor) -> Node | None:
@@ -333,20 +323,20 @@ def _choose(
 
 
 def _is_transformed(definition: Definition, runs: list[list[Token]]) -> bool:
-    """`p(\\sigma^2)` and `p(\\log \\sigma)` are other densities than `p(\\sigma)`, not its values."""
+    """`p(\\sigma^2)` and `p(\\log \\sigma)` are densities, not values of `p(\\sigma)`."""
     for place, (slot, run) in enumerate(zip(definition.slots, runs, strict=True)):
         squared = spelling(run[-1:]) == "^2"
         name, letter = whole_name(run[:-1] if squared else run), stem(slot.spelling)
         is_variable = set(definition.separators[:place]) <= {","}
+        bent = any(token.text in words.TRANSFORMS for token in run)
         if spelling(run) == slot.spelling or slot.prefix:
             continue
         if name and stem(name.spelling) == letter:
             is_mean = is_variable and (r"\bar" in name.spelling) != (r"\bar" in slot.spelling)
             if is_mean or squared != slot.spelling.endswith("^2"):
                 return True
-        elif is_variable and sym(letter) in label(run).args:
-            if any(token.text in words.TRANSFORMS for token in run):
-                return True
+        elif is_variable and bent and sym(letter) in label(run).args:
+            return True
     return False
 
 

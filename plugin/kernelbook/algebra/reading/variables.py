@@ -60,13 +60,23 @@ def check_variable(reader: "Reader", name: str, at: Token) -> None:
         raise Unreadable(f"`{name}` is not a plain symbol; use one as the variable", at)
 
 
+def check_untied(reader: "Reader", names: set[str], variables: frozenset[str], at: Token) -> None:
+    """An assumed equation holds at one value of a variable, and does not follow it."""
+    if tied := names & reader.names.context.dependents(variables):
+        raise Unreadable(
+            f"an assumed equation ties `{min(tied)}` to a variable that runs here; "
+            "move the equation to a `define` block",
+            at,
+        )
+
+
 def check_visible(reader: "Reader", body: Node, member: Node, at: Token) -> None:
     """An unknown function of a whole family depends on each member, without showing it."""
     names = reader.names
     whole = {member.data, *(f.base for f in names.families if f.name == member.data)}
     if any(node.op == "call" and node.free & whole - names.symbols for node in body.walk()):
         raise Unreadable("how this unknown function varies is not known; `define` it", at)
-    references.check_untied(reader, set(body.free), frozenset(whole - names.symbols), at)
+    check_untied(reader, set(body.free), frozenset(whole - names.symbols), at)
 
 
 def check_unhidden(reader: "Reader", body: Node, name: str, at: Token) -> None:

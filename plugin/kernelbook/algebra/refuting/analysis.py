@@ -27,6 +27,7 @@ from kernelbook.algebra.refuting.numbers import (
 Function = Callable[[Value], Value]
 MAX_LEVEL = 7
 MAX_TERMS = 2_500
+_FINEST_STEP = 1_024  # bits
 _REACH = 6.2  # of the double-exponential variable
 _FAR = (1000, 2000, 3000)  # binary exponents at which a tail is probed
 
@@ -311,7 +312,13 @@ def sequence_limit(f: Function) -> Value:
 
 def slope(f: Function, point: Function) -> Value:
     """By differences on both sides, at a precision so high that a kink cannot hide."""
-    bits = ctx.prec // 2
+    try:
+        return _slope(f, point, ctx.prec // 2)
+    except Undefined:  # a kink may lie within a step of the point, and yet not at it
+        return _slope(f, point, max(ctx.prec, _FINEST_STEP))
+
+
+def _slope(f: Function, point: Function, bits: int) -> Value:
     with precision(3 * bits + 128):
         x = point(0)
         y = f(x)

@@ -142,7 +142,8 @@ def _polygamma(order: Value, x: Value) -> Value:
 def _zeta(s: Value) -> Value:
     if not s > 1:
         raise Vague
-    return arb(s).zeta()
+    with precision(min(ctx.prec, 1024)):  # past this, one call can outlast any time limit
+        return arb(s).zeta()
 
 
 def _asin(x: Value) -> Value:
