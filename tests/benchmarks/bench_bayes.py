@@ -125,12 +125,12 @@ CASES = {
 
 
 def seconds(work):
-    """CPU time, without answers that SymPy has cached."""
+    """Without answers that SymPy has cached. Under a time limit the CPU clock is too coarse."""
     sp.core.cache.clear_cache()
-    start = time.process_time()
+    start = time.perf_counter()
     with suppress(OutOfTime), time_limit(PATIENCE):
         work()
-    return time.process_time() - start
+    return time.perf_counter() - start
 
 
 if __name__ == "__main__":

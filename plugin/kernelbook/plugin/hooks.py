@@ -24,6 +24,7 @@ from kernelbook.document.page import SLOT
 from kernelbook.engine.pool import Pool
 from kernelbook.engine.watcher import Watcher
 from kernelbook.plugin.config import KernelbookConfig, language_of, settings_of, sources_of
+from kernelbook.plugin.templates import CompiledTemplates
 from kernelbook.render import assets
 from kernelbook.render.book import View, problems_html, untranslated_html
 from kernelbook.render.claim_list import Link
@@ -43,6 +44,7 @@ class KernelbookPlugin(BasePlugin[KernelbookConfig]):
 
     def __init__(self) -> None:
         self._pool = Pool()
+        self._templates = CompiledTemplates()
         self._watcher: Watcher | None = None  # only under `serve`
         self._depth = 0  # how many languages' builds are under way
         self._report: Report | None = None
@@ -118,6 +120,7 @@ class KernelbookPlugin(BasePlugin[KernelbookConfig]):
 
     @event_priority(100)
     def on_env(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
+        env.bytecode_cache = env.bytecode_cache or self._templates
         if self._report is None:
             self._report = self._finish()
         for page in (file.page for file in files.documentation_pages() if file.page):
