@@ -28,7 +28,8 @@
   }
 
   function allowKeyboardScrolling(root = document) {
-    const boxes = [...root.querySelectorAll(".kb-scroll, .kb-printed, .kb-source code")];
+    const scrollers = ".kb-scroll, .kb-printed, .kb-source code, .md-typeset__scrollwrap";
+    const boxes = [...root.querySelectorAll(scrollers)];
     const overflowing = boxes.filter((box) => box.scrollWidth > box.clientWidth);
     for (const box of overflowing) box.tabIndex = 0;
   }
