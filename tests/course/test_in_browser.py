@@ -65,3 +65,12 @@ def test_without_scripts_the_mathematics_and_one_frame_are_in_place(reader):
         assert page.locator(".kb-math mfrac").first.bounding_box()["height"] > 20
         assert page.locator(".kb-sliders").first.locator(".kb-chart:visible").count() == 1
         assert page.locator(".kb-sliders input:visible").count() == 0
+
+
+def test_the_math_font_is_asked_for_ahead_of_the_formulas(reader):
+    browser, root = reader
+    with visit(browser, root) as page:
+        page.goto(f"{root}ja/bayesian-inversion/")
+        page.evaluate("document.fonts.ready")
+        loaded = page.evaluate("performance.getEntriesByType('resource').map(r => r.toJSON())")
+        assert [r["initiatorType"] for r in loaded if r["name"].endswith(".woff2")] == ["link"]

@@ -157,7 +157,8 @@ class KernelbookPlugin(BasePlugin[KernelbookConfig]):
     @event_priority(100)
     def on_post_page(self, output: str, /, *, page: Page, config: MkDocsConfig) -> str:
         view = View(language_of(config), lambda: self._contents(page))
-        return self._build.book.fill(theming.without_alternate_links(output), view)
+        output = self._build.book.fill(theming.without_alternate_links(output), view)
+        return assets.with_font_preloaded(output, get_relative_url(".", page.url).rstrip("/"))
 
     @event_priority(100)
     def on_post_template(self, output: str, /, *, template_name: str, config: MkDocsConfig) -> str:

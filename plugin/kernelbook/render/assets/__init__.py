@@ -16,3 +16,16 @@ def style_sheet() -> str:
 
 def read(name: str) -> str:
     return (FOLDER / name).read_text(encoding="utf-8")
+
+
+def with_font_preloaded(html: str, site_root: str) -> str:
+    """The browser then waits a moment for the font, and lays formulas out only once."""
+    if "<math" not in html:
+        return html
+    # A plain <link> would be refused, with an error, in a page opened from disk.
+    script = (
+        '<script>location.protocol=="file:"||document.head.append(Object.assign('
+        'document.createElement("link"),{rel:"preload",as:"font",crossOrigin:"",'
+        f'href:"{site_root}/{SITE_FOLDER}/{FONT_FILES[0]}"}}))</script>'
+    )
+    return html.replace("</title>", f"</title>{script}", 1)
