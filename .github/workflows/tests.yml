@@ -11,8 +11,11 @@ permissions:
 jobs:
   tests:
     runs-on: ubuntu-latest
+    strategy:
+      matrix:
+        python: ["3.11", "3"] # the oldest supported, and the newest
     # Debian has the Chromium and EPUBCheck packages that the script installs.
-    container: python:3.11-bookworm
+    container: python:${{ matrix.python }}-bookworm
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v6
