@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from kernelbook.document import Claim, Exhibit, Formula, KernelbookError, Paragraph, Phrase
 from kernelbook.document.exhibits import Chart, Diagrams, Grid
+from kernelbook.document.jobs import Outcome
 from kernelbook.document.page import Fence, Item, Page, Tex, Value, Verbatim
 from kernelbook.render.code import code_html
 from kernelbook.render.exhibits import ExhibitWriter, folded, kind_of
@@ -39,9 +40,8 @@ def item_text(item: Item, language: str) -> str:
                 return item.text
             case Tex(display=False):
                 return as_text(item.tex)
-            case Value(outcome=outcome) if outcome and outcome.exhibits:
-                shown = outcome.exhibits[0]
-                return label_text(shown.text, language) if isinstance(shown, Paragraph) else ""
+            case Value(outcome=Outcome(exhibits=[Paragraph() as shown, *_])):
+                return label_text(shown.text, language)
             case Fence():
                 return label_text(item.block.options.get("caption", ""), language)
     except KernelbookError:
@@ -70,10 +70,8 @@ class Sheet:
                     return f'<span class="kb-display kb-scroll">{typeset(item.tex, True)}</span>'
                 case Tex():
                     return typeset(item.tex)
-                case Value(outcome=outcome) if outcome and outcome.exhibits:
-                    shown = outcome.exhibits[0]
-                    text = shown.text if isinstance(shown, Paragraph) else ""
-                    return label_html(text, self.page.language)
+                case Value(outcome=Outcome(exhibits=[Paragraph() as shown, *_])):
+                    return label_html(shown.text, self.page.language)
                 case Fence():
                     return self._fence(item)
         except KernelbookError as error:
@@ -81,9 +79,8 @@ class Sheet:
                 is_own_tex = item.block.language != "python"
                 self.page.report_in(item.block, error.offset if is_own_tex else None, str(error))
             else:
-                self.page.report(
-                    item.line + (error.offset or 0) * isinstance(item, Tex), str(error)
-                )
+                offset = (error.offset or 0) if isinstance(item, Tex) else 0
+                self.page.report(item.line + offset, str(error))
         return ""
 
     def _fence(self, fence: Fence) -> str:
